@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(waiops VERSION 0.1.0 LANGUAGES C CXX)
+
+option(WAIOPS_RUNTIME_ONLY "Build only the runtime and waiops-run, with no LLVM" OFF)
+option(WAIOPS_BUILD_TESTS "Build the tests" ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(Settings)
+if(NOT WAIOPS_RUNTIME_ONLY)
+  include(Mlir)
+endif()
+
+add_subdirectory(runtime)
+if(NOT WAIOPS_RUNTIME_ONLY)
+  add_subdirectory(dialect)
+  add_subdirectory(lowering)
+endif()
+add_subdirectory(conformance)
+add_subdirectory(tools)
+if(WAIOPS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

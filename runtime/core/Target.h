@@ -1,0 +1,46 @@
+// What a compilation may assume of a device, as plain data. Internal; its JSON form is public.
+#pragma once
+
+#include "runtime/core/Status.h"
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace waiops {
+
+/// A cooperative matrix product s8·s8+s32 of (rows × depth) by (depth × columns).
+struct MatrixShape {
+  int rows = 0, columns = 0, depth = 0;
+
+  bool operator==(const MatrixShape &) const = default;
+};
+
+struct Target {
+  enum class Backend { Vulkan, Cpu };
+
+  std::string name;
+  Backend backend = Backend::Vulkan;
+  bool int64 = false;     ///< 64-bit integer arithmetic.
+  bool int8 = false;      ///< 8-bit integers in registers and shared memory.
+  bool packedDot = false; ///< Packed 4×8 dot products.
+  /// Implies the Vulkan memory model, and full subgroups of exactly `subgroupSize`.
+  std::optional<MatrixShape> matrix;
+  int subgroupSize = 0; ///< 0 where kernels must not depend on it.
+  int sharedBytes = 16384;
+  int workgroupInvocations = 128;
+
+  bool operator==(const Target &) const = default;
+};
+
+/// The targets that have names, such as "vulkan-base".
+const std::vector<Target> &namedTargets();
+
+/// A named target, or the one in a JSON file as `waiops devices --json` writes it.
+Result<Target> resolveTarget(const std::string &nameOrPath);
+
+std::string toJson(const Target &target);
+Result<Target> targetFromJson(std::string_view json);
+
+} // namespace waiops
