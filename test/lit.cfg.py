@@ -1,0 +1,56 @@
+# ruff: noqa: F821 (lit defines `config` and `lit_config`)
+"""Tests are .mlir, .test and .py files with RUN lines; folders named Inputs hold what they read.
+
+Features, for REQUIRES:
+  shared      sample vectors and models are in ../shared, or in $WAIOPS_SHARED
+  lavapipe    there is a software Vulkan device
+  matrix      it, and spirv-val, are new enough for cooperative matrices
+  validation  the Vulkan validation layers are on
+  sanitized   the build has ASan and UBSan
+  full        lit was given `--param tier=full`
+
+Substitutions: %shared, %root (the checkout), %build, %corpus, %python.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+import lit.formats
+
+root = Path(config.source_root)
+build = Path(config.build_root)
+prefix = Path(config.vulkan_prefix)
+shared = Path(os.environ.get("WAIOPS_SHARED", root.parent / "shared")).resolve()
+
+config.name = "waiops"
+config.test_format = lit.formats.ShTest(execute_external=True)
+config.suffixes = [".mlir", ".test", ".py"]
+config.excludes = ["Inputs", "lit.cfg.py", "__pycache__"]
+config.test_source_root = str(root / "test")
+config.test_exec_root = str(build / "test")
+
+search_path = [build / "bin", config.llvm_tools, prefix / "bin", os.environ["PATH"]]
+config.environment["PATH"] = os.pathsep.join(map(str, search_path))
+config.environment["PYTHONPATH"] = str(root / "conformance")
+config.environment["WAIOPS_SHARED"] = str(shared)
+config.environment["XDG_CACHE_HOME"] = config.environment["WAIOPS_CACHE_DIR"]
+
+driver = config.environment.get("VK_DRIVER_FILES")
+features = {
+    "shared": (shared / "vectors").is_dir(),
+    "lavapipe": driver is not None,
+    "matrix": driver is not None and Path(driver).is_relative_to(prefix),
+    "validation": "WAIOPS_VALIDATE" in config.environment,
+    "sanitized": config.sanitized,
+    "full": lit_config.params.get("tier") == "full",
+}
+config.available_features.update(name for name, present in features.items() if present)
+
+config.substitutions += [
+    ("%shared", str(shared)),
+    ("%root", str(root)),
+    ("%build", str(build)),
+    ("%corpus", str(root / "conformance" / "corpus")),
+    ("%python", sys.executable),
+]
