@@ -34,11 +34,17 @@ struct Target {
   bool operator==(const Target &) const = default;
 };
 
-/// The targets that have names, such as "vulkan-base".
+/// The targets that have names, such as "vulkan-base", from the least to the most capable.
 const std::vector<Target> &namedTargets();
 
 /// A named target, or the one in a JSON file as `waiops devices --json` writes it.
 Result<Target> resolveTarget(const std::string &nameOrPath);
+
+/// A named target, or the one that the text spells in JSON.
+Result<Target> parseTarget(std::string_view nameOrJson);
+
+/// What `wanted` needs and `offered` lacks, in words. Empty if code for `wanted` runs there.
+std::string missingFrom(const Target &offered, const Target &wanted);
 
 std::string toJson(const Target &target);
 Result<Target> targetFromJson(std::string_view json);

@@ -1,0 +1,328 @@
+/* The waiops runtime: runs compiled graphs (.waib bundles) in exact integer arithmetic. C99.
+ *
+ *   context -> device \
+ *                      model -> session: reshape, bind, submit, wait
+ *              bundle /
+ *
+ * Ownership. A function whose last parameter is a pointer to a handle gives the caller that handle,
+ * or NULL on failure. Pass it once to its _release function, which accepts NULL. A handle keeps
+ * alive what it was made from, so handles may be released in any order. Strings that come from a
+ * handle last as long as it does. Strings and structs that are passed in are copied.
+ *
+ * Threads. Any number of threads may use a context, device, bundle, model or profile at once. A
+ * session may be used by one thread at a time.
+ *
+ * Growth. A struct that starts with `struct_size` may gain fields at its end, and zero is every
+ * field's default. Start one as `waiops_model_options options = WAIOPS_INIT(waiops_model_options);`
+ * whether it is passed in or filled. A NULL pointer to options gives the defaults.
+ *
+ * The library never prints, exits or lets an exception out. */
+#ifndef WAIOPS_H
+#define WAIOPS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#ifdef __GNUC__
+#define WAIOPS_API __attribute__((visibility("default")))
+#else
+#define WAIOPS_API
+#endif
+
+#define WAIOPS_INIT(type) {sizeof(type)}
+
+/* ---- Status ---- */
+
+typedef enum waiops_status {
+  WAIOPS_OK = 0,
+  /* Refusals (SPEC §1). They depend on the graph and the arguments alone, and have a site. */
+  WAIOPS_MALFORMED = 1,
+  WAIOPS_UNSUPPORTED = 2,
+  WAIOPS_FIELD_RANGE = 3,
+  WAIOPS_MODEL_MISMATCH = 4,
+  WAIOPS_GEOMETRY_MISMATCH = 5,
+  WAIOPS_TOO_LARGE = 6,
+  WAIOPS_UNPROVEN = 7,
+  WAIOPS_OVERFLOW = 8,
+  /* Errors. */
+  WAIOPS_USAGE = 32,         /* A wrong argument, or a call out of order. */
+  WAIOPS_FILE = 33,          /* A file cannot be read, or a bundle is damaged or too new. */
+  WAIOPS_NO_DEVICE = 34,     /* The device is absent, or can run no variant of the bundle. */
+  WAIOPS_DEVICE_LIMIT = 35,  /* The decode is valid, but more than this device can hold. */
+  WAIOPS_DEVICE_FAILED = 36, /* The device or its driver failed. */
+  WAIOPS_INTERNAL = 37       /* A bug in waiops. */
+} waiops_status;
+
+/* The library's version, such as "0.1.0". */
+WAIOPS_API const char *waiops_version(void);
+/* "ok", "field_range" and so on. */
+WAIOPS_API const char *waiops_status_name(waiops_status status);
+/* The calling thread's latest failure: what was found and what is allowed, and for a refusal its
+ * site, such as "op:3" (otherwise ""). Both last until the thread's next failure. */
+WAIOPS_API const char *waiops_error_message(void);
+WAIOPS_API const char *waiops_error_site(void);
+
+/* ---- Devices ---- */
+
+typedef struct waiops_context waiops_context;
+typedef struct waiops_device waiops_device;
+
+typedef struct waiops_context_options {
+  size_t struct_size;
+  /* Runs under the Vulkan validation layer, with synchronisation checks; its messages become
+   * WAIOPS_DEVICE_FAILED. WAIOPS_VALIDATE=1 in the environment does the same. */
+  int validate;
+} waiops_context_options;
+
+typedef enum waiops_device_kind {
+  WAIOPS_DEVICE_DISCRETE_GPU = 0,
+  WAIOPS_DEVICE_INTEGRATED_GPU = 1,
+  WAIOPS_DEVICE_OTHER_GPU = 2,
+  WAIOPS_DEVICE_SOFTWARE = 3 /* A Vulkan driver that runs on the CPU, such as lavapipe. */
+} waiops_device_kind;
+
+typedef struct waiops_device_info {
+  size_t struct_size;
+  waiops_device_kind kind;
+  const char *name;
+  const char *driver;      /* Its name and version. */
+  const char *best_target; /* The name of the best named target that the device supports. */
+  const char *target_json; /* All that the device offers, as a target. */
+  const char *quirks;      /* Known defects of the driver, one a line; "" for none. */
+  uint64_t memory_bytes;
+  uint32_t compute_units;
+} waiops_device_info;
+
+typedef struct waiops_device_options {
+  size_t struct_size;
+  /* A target's name, or its JSON. The device then offers nothing beyond that target, and opening
+   * fails with WAIOPS_NO_DEVICE if it offers less. */
+  const char *target;
+  /* A directory in which to keep the driver's compiled pipelines between runs. They are written
+   * when the device goes. A cache that is damaged, stale or cannot be written is ignored. */
+  const char *cache_directory;
+  /* When not 0, lowers the device's limit on the size of one buffer. */
+  uint64_t max_buffer_bytes;
+} waiops_device_options;
+
+/* Finds the devices. A machine with no Vulkan loader or driver has none, which is not a failure. */
+WAIOPS_API waiops_status waiops_context_create(const waiops_context_options *options,
+                                               waiops_context **context);
+WAIOPS_API void waiops_context_release(waiops_context *context);
+/* Devices are numbered best first: hardware, and then software drivers, the newest first. */
+WAIOPS_API size_t waiops_context_device_count(const waiops_context *context);
+WAIOPS_API waiops_status waiops_context_device_info(const waiops_context *context, size_t index,
+                                                    waiops_device_info *info);
+
+/* Fails with WAIOPS_NO_DEVICE, and says why, when there is no device of that number. */
+WAIOPS_API waiops_status waiops_device_open(waiops_context *context, size_t index,
+                                            const waiops_device_options *options,
+                                            waiops_device **device);
+WAIOPS_API void waiops_device_release(waiops_device *device);
+/* The target to compile for, as JSON: the one in the options, or else the best named one. */
+WAIOPS_API const char *waiops_device_target(const waiops_device *device);
+/* WAIOPS_OK if the device can run a target, given by name or as JSON; else WAIOPS_NO_DEVICE. */
+WAIOPS_API waiops_status waiops_device_supports(const waiops_device *device, const char *target);
+
+/* ---- Bundles ---- */
+
+typedef struct waiops_bundle waiops_bundle;
+
+typedef struct waiops_bundle_info {
+  size_t struct_size;
+  size_t input_count; /* The inputs that the caller passes: state inputs are not among them. */
+  size_t state_count;
+  size_t scalar_count;
+  size_t output_count;
+  size_t variant_count;
+  const char *compiler;
+  const char *meta_json; /* The graph's `meta`. */
+  const void *source;    /* The graph, as a packed (.wai) file. */
+  size_t source_bytes;
+  const char *source_hash; /* Its SHA-256, in hex. */
+} waiops_bundle_info;
+
+typedef enum waiops_role {
+  WAIOPS_ROLE_INPUT = 0,
+  WAIOPS_ROLE_STATE = 1,
+  WAIOPS_ROLE_SCALAR = 2,
+  WAIOPS_ROLE_OUTPUT = 3
+} waiops_role;
+
+typedef struct waiops_value_info {
+  size_t struct_size;
+  const char *name;
+  int64_t channels;              /* 0 for a scalar. */
+  int64_t lo, hi;                /* Every element is, or must be, within these. */
+  int64_t max_height, max_width; /* 0 where none are declared. */
+} waiops_value_info;
+
+/* Verifies a bundle and keeps a copy. A bundle holds code: trust it as you would a library. */
+WAIOPS_API waiops_status waiops_bundle_open(const void *bytes, size_t size, waiops_bundle **bundle);
+WAIOPS_API waiops_status waiops_bundle_open_file(const char *path, waiops_bundle **bundle);
+WAIOPS_API void waiops_bundle_release(waiops_bundle *bundle);
+WAIOPS_API waiops_status waiops_bundle_describe(const waiops_bundle *bundle,
+                                                waiops_bundle_info *info);
+/* Values are numbered from 0 within their role, in the graph's order, here and below. */
+WAIOPS_API waiops_status waiops_bundle_value_info(const waiops_bundle *bundle, waiops_role role,
+                                                  size_t index, waiops_value_info *info);
+/* Variants are numbered best first. NULL past the last. */
+WAIOPS_API const char *waiops_bundle_variant_name(const waiops_bundle *bundle, size_t index);
+
+/* ---- Models ---- */
+
+typedef struct waiops_model waiops_model;
+
+typedef struct waiops_model_options {
+  size_t struct_size;
+  const char *variant;   /* Considers only the variant of this name. */
+  int skip_known_answer; /* Trusts the driver, and loads sooner. */
+} waiops_model_options;
+
+typedef struct waiops_model_info {
+  size_t struct_size;
+  const char *variant;
+  const char *target_json;
+  const char *passed_over; /* A line "NAME: why" for each better variant; "" for none. */
+  uint64_t resident_bytes; /* Weights and constants on the device. */
+} waiops_model_info;
+
+/* Takes the first variant that the device supports and that passes its probe and its known-answer
+ * test, and makes its weights resident. */
+WAIOPS_API waiops_status waiops_model_load(waiops_device *device, const waiops_bundle *bundle,
+                                           const waiops_model_options *options,
+                                           waiops_model **model);
+WAIOPS_API void waiops_model_release(waiops_model *model);
+WAIOPS_API waiops_status waiops_model_describe(const waiops_model *model, waiops_model_info *info);
+
+/* ---- Sessions ---- */
+
+/* One sequence of decodes, with its working memory and its state. Sessions are independent: while
+ * one computes, another of the same model can be converting and transferring. */
+typedef struct waiops_session waiops_session;
+
+typedef struct waiops_session_options {
+  size_t struct_size;
+  uint64_t memory_cap; /* The most `peak_bytes` that a decode may need; 0 for no cap. */
+  int poison;          /* Fills outputs and working memory with junk before each decode. */
+  uint32_t timeout_ms; /* How long to wait for the device. 0: a minute, or an hour for software. */
+} waiops_session_options;
+
+typedef struct waiops_shape {
+  int64_t channels, height, width;
+} waiops_shape;
+
+typedef enum waiops_type {
+  WAIOPS_INT8 = 1,
+  WAIOPS_UINT8 = 2,
+  WAIOPS_INT16 = 3,
+  WAIOPS_UINT16 = 4,
+  WAIOPS_INT32 = 5,
+  WAIOPS_UINT32 = 6,
+  WAIOPS_INT64 = 7,
+  WAIOPS_UINT64 = 8
+} waiops_type;
+
+/* The caller's memory: dense (C, H, W) elements, aligned to their size. The type of a buffer that
+ * is written must hold the tensor's whole bound. One that is only read may have any type. */
+typedef struct waiops_buffer {
+  size_t struct_size;
+  waiops_type type;
+  void *data;
+  size_t size_bytes; /* At least what the tensor needs. */
+} waiops_buffer;
+
+typedef struct waiops_memory_info {
+  size_t struct_size;
+  uint64_t peak_bytes;   /* What a decode works in, less weights, inputs and outputs. */
+  uint64_t device_bytes; /* All the device memory that it needs, the model's weights included. */
+} waiops_memory_info;
+
+WAIOPS_API waiops_status waiops_session_create(waiops_model *model,
+                                               const waiops_session_options *options,
+                                               waiops_session **session);
+/* Waits for a decode that is still running, and discards its outputs. */
+WAIOPS_API void waiops_session_release(waiops_session *session);
+
+/* Plans for these inputs' shapes and these scalars, and forgets the bound buffers. It gives every
+ * refusal but an element's being out of range, and WAIOPS_DEVICE_LIMIT. It must come before the
+ * first decode, after its own failure, and after a state's sides change; with nothing changed it is
+ * nearly free, so a sequence can simply call it before each decode. */
+WAIOPS_API waiops_status waiops_session_reshape(waiops_session *session, const waiops_shape *inputs,
+                                                size_t input_count, const int64_t *scalars,
+                                                size_t scalar_count);
+WAIOPS_API waiops_status waiops_session_output_shape(const waiops_session *session, size_t index,
+                                                     waiops_shape *shape);
+WAIOPS_API waiops_status waiops_session_memory(const waiops_session *session,
+                                               waiops_memory_info *info);
+
+/* Every input and output must be bound before a submit. Bindings last until the next reshape. */
+WAIOPS_API waiops_status waiops_session_bind_input(waiops_session *session, size_t index,
+                                                   const waiops_buffer *buffer);
+WAIOPS_API waiops_status waiops_session_bind_output(waiops_session *session, size_t index,
+                                                    const waiops_buffer *buffer);
+/* Checks the inputs' ranges (WAIOPS_FIELD_RANGE), copies them, and starts the decode. */
+WAIOPS_API waiops_status waiops_session_submit(waiops_session *session);
+/* Waits for the decode. Only on success are the outputs written and the state advanced. */
+WAIOPS_API waiops_status waiops_session_wait(waiops_session *session);
+
+/* ---- State ---- */
+
+/* Starts a new sequence: every state goes back to its `init`. */
+WAIOPS_API waiops_status waiops_session_reset_state(waiops_session *session);
+/* The shape is all zeros while the state has no value of its own, and stands at its `init`. */
+WAIOPS_API waiops_status waiops_session_state_shape(const waiops_session *session, size_t index,
+                                                    waiops_shape *shape);
+WAIOPS_API waiops_status waiops_session_read_state(waiops_session *session, size_t index,
+                                                   const waiops_buffer *buffer);
+/* Refuses wrong channels, an empty side or an element out of range, and then changes nothing. */
+WAIOPS_API waiops_status waiops_session_write_state(waiops_session *session, size_t index,
+                                                    const waiops_shape *shape,
+                                                    const waiops_buffer *buffer);
+
+/* ---- Profiles ---- */
+
+typedef struct waiops_profile waiops_profile;
+
+typedef struct waiops_profile_options {
+  size_t struct_size;
+  uint32_t warm_up_ms; /* 0: 300, so that the clocks have risen. */
+  uint32_t measure_ms; /* 0: 300. At least three submissions are timed. */
+} waiops_profile_options;
+
+typedef struct waiops_profile_info {
+  size_t struct_size;
+  double median_us, p95_us; /* Of a decode, from resident inputs to resident outputs. */
+  uint32_t submissions;
+  uint32_t decodes_per_submission;
+  size_t kernel_count;
+} waiops_profile_info;
+
+typedef struct waiops_kernel_info {
+  size_t struct_size;
+  const char *name;
+  double median_us; /* Within the whole network, but with no other kernel running beside it. */
+  uint64_t workgroups;
+  uint64_t multiply_adds, bytes_moved;                      /* The least that it must do. */
+  int64_t registers, spill_bytes, shared_bytes, code_bytes; /* -1 where the driver does not say. */
+} waiops_kernel_info;
+
+/* Times the device's work on the bound inputs. Outputs need not be bound; the state is kept. */
+WAIOPS_API waiops_status waiops_session_profile(waiops_session *session,
+                                                const waiops_profile_options *options,
+                                                waiops_profile **profile);
+WAIOPS_API void waiops_profile_release(waiops_profile *profile);
+WAIOPS_API waiops_status waiops_profile_describe(const waiops_profile *profile,
+                                                 waiops_profile_info *info);
+WAIOPS_API waiops_status waiops_profile_kernel_info(const waiops_profile *profile, size_t index,
+                                                    waiops_kernel_info *info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* WAIOPS_H */
