@@ -1,6 +1,8 @@
 // A list of integers that belongs to an operator, such as its weights. Internal.
 #pragma once
 
+#include "dialect/ops/Interval.h"
+
 #include <cassert>
 #include <cstdint>
 #include <cstring>
@@ -14,10 +16,20 @@ class Constants {
 public:
   Constants() = default;
   Constants(std::span<const int64_t> values)
-      : bytes(reinterpret_cast<const char *>(values.data())), count(int64_t(values.size())) {}
+      : Constants(reinterpret_cast<const char *>(values.data()), int64_t(values.size()), 8, {}) {}
   Constants(const char *bytes, int64_t count, int elementBytes, std::string_view resource)
-      : bytes(bytes), count(count), width(elementBytes), resourceName(resource) {}
+      : bytes(bytes), count(count), width(elementBytes), strideBytes(elementBytes), present(true),
+        resourceName(resource) {}
 
+  /// `count` times the one element at `bytes`.
+  static Constants splat(const char *bytes, int64_t count, int elementBytes) {
+    Constants list(bytes, count, elementBytes, {});
+    list.strideBytes = 0;
+    return list;
+  }
+
+  /// Whether the field was written at all. In a loaded graph, only an absent list is empty.
+  bool given() const { return present; }
   int64_t size() const { return count; }
   bool empty() const { return count == 0; }
   int elementBytes() const { return width; }
@@ -38,16 +50,27 @@ public:
     }
   }
 
+  /// The smallest interval that holds 0 and every entry.
+  Interval hullWithZero() const {
+    Interval all;
+    for (int64_t index = 0; index < count; ++index) {
+      int64_t entry = (*this)[index];
+      all = hull(all, {entry, entry});
+    }
+    return all;
+  }
+
 private:
   template <class T> int64_t load(int64_t index) const {
     T value;
-    std::memcpy(&value, bytes + index * sizeof(T), sizeof(T));
+    std::memcpy(&value, bytes + index * strideBytes, sizeof(T));
     return value;
   }
 
   const char *bytes = nullptr;
   int64_t count = 0;
-  int width = 8;
+  int width = 8, strideBytes = 8;
+  bool present = false;
   std::string_view resourceName;
 };
 

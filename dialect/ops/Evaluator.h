@@ -6,14 +6,15 @@
 //
 //   template <class A> Val<A> element(A &a, int result, Point<A> at) const;
 //
-// A reduction over positions first gathers `kStatistics` statistics, in order. Statistic `k` has
-// the shape (C, 1, statisticWidth()), and folds `term` over the positions of operand 0:
+// A reduction over positions first gathers `statisticsOf(op)` statistics, in order. Statistic `k`
+// has the shape (C, 1, statisticWidth()), and folds `term` over the positions of operand 0:
 //
 //   Fold statisticFold(int k) const;
 //   template <class A> Val<A> term(A &a, int k, Point<A> at, Val<A> column) const;
 //
 // Evaluation is eager: both arms of a `select` are formed. So every read, lookup, shift and divisor
-// must be valid whichever arm is taken, and no step may leave 64 bits.
+// must be valid whichever arm is taken, and no step may leave 64 bits. Every partial result of a
+// Fold::Sum is a working value; a Fold::Min or Fold::Max is only known to be one of its terms.
 #pragma once
 
 #include "dialect/ops/Constants.h"
@@ -23,7 +24,7 @@
 
 namespace waiops::ops {
 
-enum class Round { HalfUp, HalfEven, HalfAway, Floor, Trunc, Double };
+enum class Round : uint8_t { HalfUp, HalfEven, HalfAway, Floor, Trunc, Double };
 enum class Fold { Sum, Min, Max };
 
 /// How an element of the result depends on the operands, which is what fusion needs to know.
@@ -62,11 +63,11 @@ concept Evaluator = requires(A a, Val<A> x, typename A::Bool test, int64_t numbe
   a.lookup(list, x);
   a.statistic(index, x, x); // at a channel and a column
 
-  // Promises, which return their argument. Kernels are narrowed by them, and the interpreter checks
-  // them under --check-bounds.
+  // Promises, which return their argument and add to what is known of it. Kernels are narrowed by
+  // them, and the interpreter checks them under --check-bounds.
   a.within(x, Interval{});
-  a.working(x); // in the hull of the operator's bounds and working values, products aside
-  a.product(x); // in the hull of its products (SPEC §3)
+  a.working(x); // in the hull of 0 and the operator's bounds and working values, products aside
+  a.product(x); // in the hull of 0 and its products (SPEC §3)
 };
 
 /// The shape rule is generic in the same way, over the kind of size `S::Value`:
