@@ -1,0 +1,1 @@
+"""SPEC.md in Python's unbounded integers. It shares no code with the compiler. Internal."""
