@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+# Sets up, builds, lints and tests, and ends with the line "N passed, N failed, N skipped".
+#
+#   ./test.sh           the quick tier, which CI runs
+#   ./test.sh --full    adds every target in every mode, 5,000 random graphs, the longer proofs,
+#                       and the quick tier again under ASan and UBSan
+set -euo pipefail
+cd "$(dirname "$0")"
+
+case $* in
+"") tier=quick ;;
+--full) tier=full ;;
+*)
+  sed -n '2,/^set /s/^# \?//p' "$(basename "$0")"
+  [[ $1 == -h || $1 == --help ]] && exit 0
+  exit 2
+  ;;
+esac
+
+./setup.sh
+reports=$PWD/build/reports
+rm -rf "$reports"
+mkdir -p "$reports"
+status=0
+
+# run_tests BUILD TIER
+run_tests() {
+  local labels=quick
+  [[ $2 == full ]] && labels='quick|full'
+  rm -rf "$1/test/cache"
+  ctest --test-dir "$1" -j "$(nproc)" -L "$labels" --no-tests=error --output-on-failure \
+    --output-junit "$reports/$1-unit.xml" | grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
+    status=1
+  "$1/bin/waiops-lit" -sv --no-progress-bar --show-unsupported --param "tier=$2" \
+    --xunit-xml-output "$reports/$1-lit.xml" test || status=1
+}
+
+python3 scripts/lint.py --junit "$reports/lint.xml" || status=1
+run_tests build $tier
+if [[ $tier == full ]]; then
+  cmake --preset sanitized
+  cmake --build build-sanitized
+  run_tests build-sanitized quick
+fi
+python3 scripts/tally.py "$reports"/*.xml || status=1
+exit $status
