@@ -1,0 +1,1 @@
+"""Writes conformance vectors whose expectations come from the reference. Internal."""
