@@ -1,1 +1,3 @@
 add_subdirectory(ops)
+add_subdirectory(check)
+add_subdirectory(ir)

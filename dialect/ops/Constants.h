@@ -3,6 +3,7 @@
 
 #include "dialect/ops/Interval.h"
 
+#include <bit>
 #include <cassert>
 #include <cstdint>
 #include <cstring>
@@ -58,6 +59,25 @@ public:
       all = hull(all, {entry, entry});
     }
     return all;
+  }
+
+  /// The fewest bytes, of 1, 2, 4 or 8, that hold each entry.
+  int narrowestBytes() const {
+    Interval all = hullWithZero();
+    if (Interval::of<int8_t>().contains(all))
+      return 1;
+    if (Interval::of<int16_t>().contains(all))
+      return 2;
+    return all.fits32() ? 4 : 8;
+  }
+
+  /// Writes each entry as `elementBytes` little-endian bytes, which must hold it.
+  void copyTo(char *target, int elementBytes) const {
+    static_assert(std::endian::native == std::endian::little);
+    for (int64_t index = 0; index < count; ++index) {
+      int64_t entry = (*this)[index];
+      std::memcpy(target + index * elementBytes, &entry, elementBytes);
+    }
   }
 
 private:

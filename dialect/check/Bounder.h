@@ -1,0 +1,97 @@
+// Runs a bound rule on actual integers. Internal to dialect/check.
+#pragma once
+
+#include "dialect/check/Bounds.h"
+#include "dialect/check/Refusal.h"
+#include "dialect/ops/Integers.h"
+
+namespace waiops {
+
+/// `Self` gives `literal`, and `narrow`, which turns a Range into an Interval or calls `overflow`.
+template <class Self, class Number> class BounderOn : public ops::Integers<Self, Number> {
+public:
+  using Range = ops::Range<Self>;
+
+  BounderOn(std::span<const BoundsView> operands, int64_t channels)
+      : operands(operands), channels(channels) {}
+
+  Result<DerivedBounds> run(const ops::Operator &op) {
+    std::visit([this](const auto &rules) { rules.bound(this->self()); }, op);
+    if (unproven)
+      return *unproven;
+    if (overflowed)
+      return *overflowed;
+    return std::move(derived);
+  }
+
+  auto operand(int index, int64_t channel) {
+    Interval bound = boundAt(operands[index], channel);
+    return Range{this->self().literal(bound.lo), this->self().literal(bound.hi)};
+  }
+
+  template <class Rule> void eachChannel(Rule rule) {
+    derived.working.resize(channels);
+    derived.products.resize(channels);
+    for (current = 0; current < channels; ++current) {
+      derived.result.push_back(this->self().narrow(rule(current), "bound"));
+      widen(derived.working, derived.result.back());
+    }
+  }
+
+  void forms(const auto &range) {
+    widen(derived.working, this->self().narrow(range, "working value"));
+  }
+  void formsProduct(const auto &range) {
+    widen(derived.products, this->self().narrow(range, "product"));
+  }
+
+  void needs(int operand, const auto &range, int64_t least) {
+    if (int64_t(range.lo) < least && !unproven)
+      unproven = loadRefusal(Code::Unproven, 8, "channel ", current, " of operand ", operand,
+                             " can be ", int64_t(range.lo), ", and must be at least ", least);
+  }
+
+  /// A segment tree, so that a long table over many channels is not scanned for each.
+  template <class Rule> auto hulls(int64_t count, Rule rule) {
+    std::vector<Range> tree(count, exactly(this->self(), 0));
+    for (int64_t index = 0; index < count; ++index)
+      tree.push_back(rule(index));
+    for (int64_t node = count - 1; node > 0; --node)
+      tree[node] = hull(this->self(), tree[2 * node], tree[2 * node + 1]);
+
+    return [this, count, tree = std::move(tree)](const Number &first, const Number &end) {
+      int64_t left = count + int64_t(first), right = count + int64_t(end);
+      Range all = left < right ? tree[left] : exactly(this->self(), 0);
+      for (; left < right; left /= 2, right /= 2) {
+        if (left % 2 == 1)
+          all = hull(this->self(), all, tree[left++]);
+        if (right % 2 == 1)
+          all = hull(this->self(), all, tree[--right]);
+      }
+      return all;
+    };
+  }
+
+protected:
+  void overflow(std::string_view what, std::string_view lo, std::string_view hi) {
+    if (!overflowed)
+      overflowed = loadRefusal(Code::Overflow, 8, "channel ", current, " has the ", what, " [", lo,
+                               ", ", hi, "], which does not fit 64 bits");
+  }
+
+private:
+  void widen(std::vector<Interval> &hulls, Interval by) const {
+    hulls[current] = hull(hulls[current], by);
+  }
+
+  std::span<const BoundsView> operands;
+  int64_t channels, current = 0;
+  DerivedBounds derived;
+  std::optional<Failure> unproven, overflowed;
+};
+
+/// As deriveBounds, less the constants, on integers too wide for any rule to pass.
+Result<DerivedBounds> deriveWideBounds(const ops::Operator &op,
+                                       std::span<const BoundsView> operands, int64_t channels);
+
+} // namespace waiops

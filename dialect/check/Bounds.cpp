@@ -1,0 +1,67 @@
+#include "dialect/check/Bounder.h"
+#include "dialect/ops/Checked.h"
+
+namespace waiops {
+namespace {
+
+/// Nearly every graph that loads can be bounded in 64 bits, which is many times faster.
+class QuickBounder : public BounderOn<QuickBounder, ops::Checked> {
+public:
+  using BounderOn::BounderOn;
+
+  Value literal(int64_t number) { return {number, inexact}; }
+  static Interval narrow(const auto &range, std::string_view) {
+    return {int64_t(range.lo), int64_t(range.hi)};
+  }
+
+  bool inexact = false;
+};
+
+static_assert(ops::Bounder<QuickBounder>);
+
+Interval hullOfField(const ops::Field &field) {
+  return std::visit(
+      ops::Overloaded{[](int64_t *value) { return Interval{*value, *value}; },
+                      [](std::optional<int64_t> *value) { return Interval{**value, **value}; },
+                      [](ops::Constants *list) { return list->hullWithZero(); },
+                      [](auto) { return Interval{}; }},
+      field.slot);
+}
+
+void addConstants(const ops::Operator &op, DerivedBounds &bounds) {
+  for (const ops::Field &field : ops::writtenFieldsOf(op)) {
+    if (field.role == ops::Field::Role::Parameter)
+      continue;
+    Interval constants = hullOfField(field);
+    for (Interval &all : field.role == ops::Field::Role::Product ? bounds.products : bounds.working)
+      all = hull(all, constants);
+  }
+}
+
+} // namespace
+
+Result<DerivedBounds> deriveBounds(const ops::Operator &op, std::span<const BoundsView> operands,
+                                   int64_t channels) {
+  QuickBounder quick(operands, channels);
+  Result<DerivedBounds> bounds = quick.run(op);
+  if (quick.inexact)
+    bounds = deriveWideBounds(op, operands, channels);
+  if (bounds)
+    addConstants(op, *bounds);
+  return bounds;
+}
+
+Status checkFits32(const DerivedBounds &bounds) {
+  for (size_t channel = 0; channel < bounds.result.size(); ++channel) {
+    if (!bounds.result[channel].fits32())
+      return loadRefusal(Code::Overflow, 8, "channel ", channel, " has the bound ",
+                         describe(bounds.result[channel]), ", which does not fit 32 bits");
+    if (!bounds.working[channel].fits32())
+      return loadRefusal(Code::Overflow, 8, "channel ", channel,
+                         " has working values and constants in ", describe(bounds.working[channel]),
+                         ", which does not fit 32 bits");
+  }
+  return ok();
+}
+
+} // namespace waiops

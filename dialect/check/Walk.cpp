@@ -1,0 +1,202 @@
+#include "dialect/check/Walk.h"
+
+#include "dialect/check/Bounds.h"
+#include "runtime/core/Expression.h"
+
+#include <map>
+#include <set>
+
+namespace waiops {
+namespace {
+
+using fb::Operation;
+
+/// A Sizer that writes down what it is asked, each expression and each condition once.
+class Recorder {
+public:
+  struct Value {
+    Recorder *owner;
+    uint32_t step;
+
+    Value operator+(Value other) const { return owner->combine(Operation::Add, *this, other); }
+    Value operator-(Value other) const { return owner->combine(Operation::Subtract, *this, other); }
+    Value operator*(Value other) const { return owner->combine(Operation::Multiply, *this, other); }
+    Value operator+(int64_t number) const {
+      return number == 0 ? *this : *this + owner->literal(number);
+    }
+    Value operator-(int64_t number) const { return *this + -number; }
+    Value operator*(int64_t number) const {
+      return number == 1 ? *this : *this * owner->literal(number);
+    }
+  };
+
+  Recorder(const Listing &listing, Walk::Purpose purpose, fb::ShapeTableT &table)
+      : listing(listing), planning(purpose == Walk::Purpose::Plan), table(table) {}
+
+  /// Gives the sides of the node's results.
+  ops::Sides<Recorder> walk(size_t index, std::span<const ops::Sides<Recorder>> operands) {
+    current = index;
+    const Node &node = listing.nodes[index];
+    ops::Sides<Recorder> sides = ops::sidesOf(node.op, *this, operands);
+    Value elements = sides.height * sides.width * listing.tensors[node.firstResult].channels;
+    cap(elements, listing.maxElements,
+        "the result has {0} elements, and max_elems is {1}; raise max_elems to allow more");
+    return sides;
+  }
+
+  Value argument(Operation operation, int64_t number) { return record(operation, number, 0, 0); }
+
+  Value literal(int64_t number) { return argument(Operation::Constant, number); }
+  Value min(Value x, Value y) { return combine(Operation::Minimum, x, y); }
+  Value max(Value x, Value y) { return combine(Operation::Maximum, x, y); }
+  Value floorDivide(Value x, int64_t divisor) {
+    return divisor == 1 ? x : combine(Operation::FloorDivide, x, literal(divisor));
+  }
+  Value modulo(Value x, int64_t divisor) { return combine(Operation::Modulo, x, literal(divisor)); }
+
+  Value cropStart(int scalar) {
+    return planning ? literal(0) : argument(Operation::Scalar, scalar);
+  }
+  Value cropLength(int scalar, Value room) {
+    return planning ? min(literal(listing.scalars[scalar].range.hi), room)
+                    : argument(Operation::Scalar, scalar);
+  }
+
+  void formsSide(Value side, std::string_view message) { cap(side, ops::kMaxSide, message); }
+  void formsElements(Value count, std::string_view message) {
+    cap(count, std::max(ops::kDefaultMaxElements, listing.maxElements), message);
+  }
+  void requireAtMost(Value x, Value y, std::string_view message) {
+    require(x, fb::Relation::AtMost, y, Code::GeometryMismatch, message);
+  }
+  void requireEqual(Value x, Value y, std::string_view message) {
+    require(x, fb::Relation::Equal, y, Code::GeometryMismatch, message);
+  }
+
+private:
+  Value combine(Operation operation, Value x, Value y) {
+    return record(operation, 0, x.step, y.step);
+  }
+
+  Value record(Operation operation, int64_t value, uint32_t left, uint32_t right) {
+    auto [entry, added] =
+        steps.try_emplace({operation, value, left, right}, uint32_t(table.expressions.size()));
+    if (added)
+      table.expressions.emplace_back(value, left, right, operation);
+    return {this, entry->second};
+  }
+
+  void cap(Value size, int64_t most, std::string_view message) {
+    require(size, fb::Relation::AtMost, literal(most), Code::TooLarge, message);
+  }
+
+  void require(Value left, fb::Relation relation, Value right, Code code,
+               std::string_view message) {
+    // A condition that was already recorded would have failed there first.
+    if (left.step == right.step || !conditions.insert({left.step, relation, right.step}).second)
+      return;
+    auto &condition = *table.conditions.emplace_back(std::make_unique<fb::ConditionT>());
+    condition.left = left.step;
+    condition.relation = relation;
+    condition.right = right.step;
+    condition.code = uint8_t(code);
+    condition.site = joinText("op:", current);
+    condition.message = joinText(nameOf(listing.nodes[current].op), ": ", message);
+  }
+
+  const Listing &listing;
+  bool planning;
+  fb::ShapeTableT &table;
+  size_t current = 0;
+  std::map<std::tuple<Operation, int64_t, uint32_t, uint32_t>, uint32_t> steps;
+  std::set<std::tuple<uint32_t, fb::Relation, uint32_t>> conditions;
+};
+
+static_assert(ops::Sizer<Recorder>);
+
+template <class T> T &append(std::vector<std::unique_ptr<T>> &tables) {
+  return *tables.emplace_back(std::make_unique<T>());
+}
+
+} // namespace
+
+Walk::Walk(const Listing &listing, Purpose purpose) {
+  recordTable(listing, purpose);
+  recordInterface(listing);
+}
+
+void Walk::recordTable(const Listing &listing, Purpose purpose) {
+  recorded.shapes = std::make_unique<fb::ShapeTableT>();
+  Recorder recorder(listing, purpose, *recorded.shapes);
+
+  std::vector<ops::Sides<Recorder>> sides;
+  for (int64_t input = 0; input < std::ssize(listing.inputs); ++input)
+    sides.push_back({recorder.argument(Operation::InputHeight, input),
+                     recorder.argument(Operation::InputWidth, input)});
+  for (size_t index = 0; index < listing.nodes.size(); ++index) {
+    std::vector<ops::Sides<Recorder>> operands;
+    for (int operand : listing.nodes[index].operands)
+      operands.push_back(sides[operand]);
+    sides.insert(sides.end(), listing.nodes[index].out.size(), recorder.walk(index, operands));
+  }
+  for (size_t index = 0; index < sides.size(); ++index)
+    tensors.push_back(
+        {listing.tensors[index].channels, sides[index].height.step, sides[index].width.step});
+}
+
+void Walk::recordInterface(const Listing &listing) {
+  recorded.max_elems = listing.maxElements;
+  recorded.meta = listing.meta;
+
+  size_t states = 0;
+  for (const InputDeclaration &declared : listing.inputs) {
+    fb::InputT &input = append(recorded.inputs);
+    input.name = declared.name;
+    input.channels = declared.channels;
+    input.lo = declared.range.lo;
+    input.hi = declared.range.hi;
+    input.max_height = declared.maxHeight.value_or(0);
+    input.max_width = declared.maxWidth.value_or(0);
+    if (!declared.state)
+      continue;
+    input.state = std::make_unique<fb::StateT>();
+    input.state->like = listing.likeInputs[states];
+    input.state->scale_numerator = declared.state->scaleNumerator;
+    input.state->scale_denominator = declared.state->scaleDenominator;
+    input.state->init = declared.state->init;
+    input.state->next_height = tensors[listing.nextTensors[states]].height;
+    input.state->next_width = tensors[listing.nextTensors[states]].width;
+    ++states;
+  }
+
+  for (const ScalarDeclaration &declared : listing.scalars) {
+    fb::ScalarT &scalar = append(recorded.scalars);
+    scalar.name = declared.name;
+    scalar.lo = declared.range.lo;
+    scalar.hi = declared.range.hi;
+  }
+
+  for (int number : listing.outputTensors) {
+    const ListedTensor &tensor = listing.tensors[number];
+    Interval range = tensor.bounds.empty() ? ops::kAnyInteger : hullOf(tensor.bounds);
+    fb::OutputT &output = append(recorded.outputs);
+    output.name = tensor.name;
+    output.channels = tensor.channels;
+    output.lo = range.lo;
+    output.hi = range.hi;
+    output.height = tensors[number].height;
+    output.width = tensors[number].width;
+  }
+}
+
+Result<std::vector<Shape>> Walk::shapes(const DecodeArguments &arguments) const {
+  WAIOPS_ASSIGN(DecodeShapes checked, evaluateSignature(recorded, arguments));
+  std::vector<CheckedSize> values =
+      evaluateExpressions(recorded.shapes->expressions, {checked.inputs, arguments.scalars});
+  std::vector<Shape> all;
+  for (const RecordedShape &tensor : tensors)
+    all.push_back({tensor.channels, *values[tensor.height], *values[tensor.width]});
+  return all;
+}
+
+} // namespace waiops

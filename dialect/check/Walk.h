@@ -1,0 +1,39 @@
+// The walk of SPEC §6, recorded as a table that the runtime evaluates. Internal.
+#pragma once
+
+#include "dialect/check/Listing.h"
+#include "runtime/core/Signature.h"
+
+namespace waiops {
+
+class Walk {
+public:
+  enum class Purpose {
+    Decode,
+    Plan, ///< SPEC §5 step 7, where a crop's scalars stand for the largest window.
+  };
+
+  /// Of a listing that has been through step 6.
+  explicit Walk(const Listing &listing, Purpose purpose = Purpose::Decode);
+
+  /// The outputs have their bounds if the listing had them.
+  const fb::SignatureT &signature() const { return recorded; }
+  fb::SignatureT takeSignature() && { return std::move(recorded); }
+
+  /// Steps 1 to 3 of a decode. Gives the shape of every tensor of the listing.
+  Result<std::vector<Shape>> shapes(const DecodeArguments &arguments) const;
+
+private:
+  struct RecordedShape {
+    int64_t channels;
+    uint32_t height, width; ///< Expressions.
+  };
+
+  void recordTable(const Listing &listing, Purpose purpose);
+  void recordInterface(const Listing &listing);
+
+  fb::SignatureT recorded;
+  std::vector<RecordedShape> tensors;
+};
+
+} // namespace waiops

@@ -1,0 +1,32 @@
+#include "dialect/check/Bounder.h"
+
+#include <boost/multiprecision/cpp_int.hpp>
+
+namespace waiops {
+namespace {
+
+/// The widest bound is a sum of 2^32 products of two 64-bit integers, which needs 159 bits.
+using Wide = boost::multiprecision::int256_t;
+
+class WideBounder : public BounderOn<WideBounder, Wide> {
+public:
+  using BounderOn::BounderOn;
+
+  static Wide literal(int64_t number) { return number; }
+
+  Interval narrow(const auto &range, std::string_view what) {
+    if (range.lo >= ops::kAnyInteger.lo && range.hi <= ops::kAnyInteger.hi)
+      return {int64_t(range.lo), int64_t(range.hi)};
+    overflow(what, range.lo.str(), range.hi.str());
+    return {};
+  }
+};
+
+} // namespace
+
+Result<DerivedBounds> deriveWideBounds(const ops::Operator &op,
+                                       std::span<const BoundsView> operands, int64_t channels) {
+  return WideBounder(operands, channels).run(op);
+}
+
+} // namespace waiops

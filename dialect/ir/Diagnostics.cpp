@@ -1,0 +1,33 @@
+#include "dialect/ir/Diagnostics.h"
+
+#include "dialect/check/Refusal.h"
+
+#include <mlir/IR/BuiltinAttributes.h>
+#include <mlir/IR/Operation.h>
+
+namespace waiops::ir {
+
+mlir::LogicalResult report(mlir::Operation *op, const Status &status) {
+  if (status)
+    return mlir::success();
+  const Failure &failure = status.failure();
+  mlir::InFlightDiagnostic diagnostic = op->emitOpError();
+  diagnostic << std::string(nameOf(failure.code)) << ": " << failure.message;
+  auto &metadata = diagnostic.getUnderlyingDiagnostic()->getMetadata();
+  metadata.emplace_back(int64_t(failure.code));
+  metadata.emplace_back(mlir::Attribute(mlir::StringAttr::get(op->getContext(), failure.site)));
+  return diagnostic;
+}
+
+Failure failureOf(mlir::Diagnostic &diagnostic) {
+  Failure failure = loadRefusal(Code::Malformed, 1, diagnostic.str());
+  if (auto &metadata = diagnostic.getMetadata(); metadata.size() == 2) {
+    failure.code = Code(metadata[0].getAsInteger());
+    failure.site = llvm::cast<mlir::StringAttr>(metadata[1].getAsAttribute()).str();
+  }
+  if (auto place = llvm::dyn_cast<mlir::FileLineColLoc>(diagnostic.getLocation()))
+    return inContext(joinText("line ", place.getLine(), ", column ", place.getColumn()), failure);
+  return failure;
+}
+
+} // namespace waiops::ir
