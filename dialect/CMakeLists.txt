@@ -1,3 +1,5 @@
 add_subdirectory(ops)
 add_subdirectory(check)
 add_subdirectory(ir)
+add_subdirectory(graph)
+add_subdirectory(interpreter)

@@ -19,6 +19,8 @@ namespace fb {
 struct SignatureT;
 } // namespace fb
 
+struct Listing;
+
 struct TensorBounds {
   std::string name;
   std::vector<Interval> channels;
@@ -78,6 +80,8 @@ public:
 
   /// Holds one certified `waiops.graph`. Clone it before rewriting it.
   mlir::ModuleOp module() const;
+  /// That graph, read back from the IR for code that has no use for MLIR.
+  const Listing &listing() const;
 
 private:
   struct Storage;

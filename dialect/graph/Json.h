@@ -1,0 +1,96 @@
+// JSON as step 1 of loading wants it (SPEC §5). Internal to dialect/graph.
+//
+// Boost.JSON does the parsing, but its own values will not do: they drop a repeated key, do not
+// tell a long integer from 1.0, and do not give a real number back as it was written.
+#pragma once
+
+#include "runtime/core/Status.h"
+
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+namespace waiops::json {
+
+enum class Kind : uint8_t { Null, Boolean, Integer, LongInteger, Real, String, Array, Object };
+
+class Value;
+
+/// The values in the order of the text, each container ahead of its contents.
+class Document {
+public:
+  /// `too_large` for too deep a nesting, and otherwise `malformed` for any fault of syntax.
+  static Result<Document> parse(std::string_view text);
+
+  Value root() const;
+
+private:
+  friend class Value;
+  struct Builder;
+
+  struct Token {
+    Kind kind;
+    uint32_t size;   ///< A container's entries, or the bytes of a text.
+    int64_t payload; ///< A value, where a text starts, or the token past a container's contents.
+  };
+
+  std::deque<Token> tokens;
+  std::string texts;
+};
+
+/// A view of one value of a document.
+class Value {
+public:
+  Value(const Document &document, size_t position) : document(&document), position(position) {}
+
+  Kind kind() const { return token().kind; }
+  /// "an array", for messages.
+  std::string_view describeKind() const;
+  /// Of an Integer or a Boolean.
+  int64_t integer() const { return token().payload; }
+  /// Of a String, or how a LongInteger or a Real was written.
+  std::string_view text() const {
+    return std::string_view(document->texts).substr(token().payload, token().size);
+  }
+  /// Of an array or an object.
+  size_t size() const { return token().size; }
+
+  /// Calls `visit(value)` for each entry of an array.
+  template <class Visit> void forEachEntry(Visit visit) const {
+    for (Value entry = first(); entry.position != end(); entry = entry.next())
+      visit(entry);
+  }
+  /// Calls `visit(key, value)` for each member of an object.
+  template <class Visit> void forEachMember(Visit visit) const {
+    for (Value key = first(); key.position != end(); key = key.next().next())
+      visit(key.text(), key.next());
+  }
+  /// Nothing, if this is not an object.
+  std::optional<Value> find(std::string_view key) const;
+  /// The same, and nothing if the member is of another kind.
+  std::optional<Value> find(std::string_view key, Kind kind) const;
+
+  /// Without spaces, and with every number as it was written.
+  std::string serialise() const;
+
+private:
+  const Document::Token &token() const { return document->tokens[position]; }
+  size_t end() const { return kind() >= Kind::Array ? size_t(token().payload) : position + 1; }
+  Value first() const { return {*document, position + 1}; }
+  Value next() const { return {*document, end()}; }
+
+  const Document *document;
+  size_t position;
+};
+
+inline Value Document::root() const { return {*this, 0}; }
+
+/// As a JSON string.
+std::string quote(std::string_view text);
+
+/// Whether `text` is decimal digits after an optional minus sign.
+bool isDecimal(std::string_view text);
+/// Of such a text; nothing if it passes 64 bits.
+std::optional<int64_t> decimalValue(std::string_view text);
+
+} // namespace waiops::json

@@ -1,0 +1,320 @@
+#include "dialect/graph/Reader.h"
+
+#include "dialect/check/FieldRanges.h"
+#include "dialect/check/Refusal.h"
+#include "dialect/graph/Safetensors.h"
+#include "dialect/graph/Writer.h"
+
+#include <set>
+
+namespace waiops {
+namespace {
+
+using json::Kind;
+using json::Value;
+
+Result<GraphFile> openFile(std::string_view bytes) {
+  WAIOPS_TRY(checkFileSize(bytes.size()));
+  if (isPacked(bytes))
+    return unpack(bytes);
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (bytes.starts_with(kByteOrderMark))
+    bytes.remove_prefix(kByteOrderMark.size());
+  WAIOPS_ASSIGN(json::Document graph, json::Document::parse(bytes));
+  return GraphFile{std::move(graph)};
+}
+
+Status checkFormat(Value root) {
+  std::optional<Value> format = root.find("format", Kind::String);
+  if (!format)
+    return loadRefusal(Code::Malformed, 2, "a graph must be an object whose format is a string");
+  if (format->text() != kFormat)
+    return loadRefusal(Code::Unsupported, 2, "format is ", quoteText(format->text()),
+                       ", and must be '", kFormat, "'");
+  return ok();
+}
+
+Status checkOperatorsKnown(Value root) {
+  Status status = ok();
+  size_t index = 0;
+  if (std::optional<Value> nodes = root.find("ops", Kind::Array))
+    nodes->forEachEntry([&](Value node) {
+      std::optional<Value> name = node.find("op", Kind::String);
+      if (status && name && !ops::operatorNamed(name->text()))
+        status = loadRefusal(Code::Unsupported, 3, "op ", index, " is ", quoteText(name->text()),
+                             ", which is not an operator of ", kFormat);
+      ++index;
+    });
+  return status;
+}
+
+/// Goes on past a fault, since one of step 3 anywhere in the file comes before any of step 4.
+class Reader {
+public:
+  Reader(const StoredTensors &tensors, ListStorage &storage) : tensors(tensors), storage(storage) {}
+
+  Result<Listing> read(Value root) {
+    Listing listing = graph(root);
+    if (malformedFault)
+      return *malformedFault;
+    if (rangeFault)
+      return *rangeFault;
+    return listing;
+  }
+
+private:
+  /// Hands out an object's members. Those that nobody asked for are unknown keys.
+  class Object {
+  public:
+    Object(Reader &reader, std::string_view name, Value value) : reader(reader), value(value) {
+      reader.expect(name, value, Kind::Object, "an object");
+    }
+    Object(const Object &) = delete;
+    ~Object() {
+      if (value.kind() == Kind::Object)
+        value.forEachMember([&](std::string_view key, Value) {
+          if (std::ranges::count(asked, key) == 0)
+            reader.malformed("the key ", quoteText(key), " is unknown");
+        });
+    }
+
+    std::optional<Value> member(std::string_view key, bool required) {
+      asked.push_back(key);
+      std::optional<Value> found = value.find(key);
+      if (!found && required)
+        reader.malformed("the key '", key, "' is missing");
+      return found;
+    }
+
+    template <class T> void required(std::string_view key, T &target) { read(key, target, true); }
+    template <class T> void optional(std::string_view key, T &target) { read(key, target, false); }
+
+  private:
+    template <class T> void read(std::string_view key, T &target, bool required) {
+      if (std::optional<Value> found = member(key, required))
+        reader.read(key, *found, target);
+    }
+
+    Reader &reader;
+    Value value;
+    std::vector<std::string_view> asked;
+  };
+
+  // ---- Faults ----
+
+  void note(std::optional<Failure> &first, const Failure &failure) const {
+    if (!first)
+      first = context.empty() ? failure : inContext(context, failure);
+  }
+
+  template <class... Parts> void malformed(const Parts &...parts) {
+    if (!malformedFault)
+      note(malformedFault, loadRefusal(Code::Malformed, 3, parts...));
+  }
+
+  bool expect(std::string_view name, Value value, Kind kind, std::string_view wanted) {
+    if (value.kind() != kind)
+      malformed(name, " has ", value.describeKind(), " where it must have ", wanted);
+    return value.kind() == kind;
+  }
+
+  // ---- Plain values ----
+
+  void read(std::string_view name, Value value, int64_t &target) {
+    bool spelled = value.kind() == Kind::LongInteger ||
+                   (value.kind() == Kind::String && json::isDecimal(value.text()));
+    if (!spelled) {
+      if (expect(name, value, Kind::Integer, "an integer"))
+        target = value.integer();
+    } else if (std::optional<int64_t> number = json::decimalValue(value.text())) {
+      target = *number;
+    } else {
+      note(rangeFault, loadRefusal(Code::FieldRange, 4, name, " has ", quoteText(value.text()),
+                                   ", and must fit 64 signed bits"));
+    }
+  }
+
+  void read(std::string_view name, Value value, bool &target) {
+    target = expect(name, value, Kind::Boolean, "a boolean") && value.integer() != 0;
+  }
+
+  void read(std::string_view name, Value value, std::string &target) {
+    if (expect(name, value, Kind::String, "a string"))
+      target = value.text();
+  }
+
+  template <class T> void read(std::string_view name, Value value, std::optional<T> &target) {
+    read(name, value, target.emplace());
+  }
+
+  template <class T> void read(std::string_view name, Value value, std::vector<T> &target) {
+    if (expect(name, value, Kind::Array, "an array"))
+      value.forEachEntry([&](Value entry) { read(name, entry, target.emplace_back()); });
+  }
+
+  void read(std::string_view name, Value value, std::span<int64_t> target) {
+    std::vector<int64_t> entries;
+    read(name, value, entries);
+    if (entries.size() == target.size())
+      std::ranges::copy(entries, target.begin());
+    else
+      note(rangeFault, wrongLength(name, entries.size(), target.size()));
+  }
+
+  // ---- Fields ----
+
+  void read(std::string_view name, Value value, ops::ScalarUse &target) {
+    read(name, value, target.name);
+  }
+
+  void read(std::string_view name, Value value, ops::IntegerOrScalar &target) {
+    if (value.kind() == Kind::Object)
+      Object(*this, name, value).required("scalar", target.scalar);
+    else
+      read(name, value, target.value);
+  }
+
+  ops::Constants storedList(std::string_view field, Value reference) {
+    std::string name;
+    Object(*this, field, reference).required("tensor", name);
+    auto found = tensors.find(name);
+    if (found == tensors.end() || found->second.elementBytes == 0) {
+      malformed(field, " names ", quoteText(name),
+                ", and must name an integer tensor of a packed file");
+      return {};
+    }
+    if (!named.insert(name).second) {
+      malformed("tensor ", quoteText(name), " is named twice, and may be named once");
+      return {};
+    }
+    auto [bytes, width, isSigned] = found->second;
+    ops::Constants list(bytes.data(), std::ssize(bytes) / width, width, {});
+    if (isSigned)
+      return list;
+    std::vector<int64_t> &values = storage.emplace_back(list.size());
+    for (int64_t index = 0; index < list.size(); ++index)
+      values[index] = list[index] & ((int64_t{1} << 8 * width) - 1);
+    return {values};
+  }
+
+  void readField(const ops::Field &field, Value value) {
+    auto readList = [&](ops::Constants *list) {
+      if (field.stored && value.kind() == Kind::Object) {
+        *list = storedList(field.name, value);
+      } else {
+        read(field.name, value, storage.emplace_back());
+        *list = {storage.back()};
+      }
+    };
+    auto readWord = [&](ops::Word) {
+      if (expect(field.name, value, Kind::String, "a string") && !chooseWord(field, value.text()))
+        note(rangeFault, unknownWord(field, value.text()));
+    };
+    std::visit(ops::Overloaded{readList, readWord,
+                               [&](std::span<int64_t> tuple) { read(field.name, value, tuple); },
+                               [&](auto *target) { read(field.name, value, *target); }},
+               field.slot);
+  }
+
+  // ---- The parts of a graph ----
+
+  void read(std::string_view name, Value value, StateDeclaration &state) {
+    Object object(*this, name, value);
+    object.required("next", state.next);
+    object.required("like", state.like);
+    ops::Pair scale{state.scaleNumerator, state.scaleDenominator};
+    object.optional("scale", scale);
+    std::tie(state.scaleNumerator, state.scaleDenominator) = std::pair(scale[0], scale[1]);
+    object.optional("init", state.init);
+  }
+
+  void read(std::string_view name, Value value, InputDeclaration &input) {
+    Object object(*this, name, value);
+    object.required("name", input.name);
+    object.required("channels", input.channels);
+    object.required("lo", input.range.lo);
+    object.required("hi", input.range.hi);
+    object.optional("max_h", input.maxHeight);
+    object.optional("max_w", input.maxWidth);
+    object.optional("state", input.state);
+  }
+
+  void read(std::string_view name, Value value, ScalarDeclaration &scalar) {
+    Object object(*this, name, value);
+    object.required("name", scalar.name);
+    object.required("lo", scalar.range.lo);
+    object.required("hi", scalar.range.hi);
+  }
+
+  void read(std::string_view name, Value value, Node &node) {
+    Object object(*this, name, value);
+    std::string op;
+    object.required("op", op);
+    object.required("in", node.in);
+    object.required("out", node.out);
+    std::optional<ops::Operator> known = ops::operatorNamed(op);
+    if (!known)
+      return; // `op` is missing or not a string, which has been noted
+    context += joinText(" (", op, ")");
+    node.op = std::move(*known);
+    for (const ops::Field &field : ops::fieldsOf(node.op))
+      if (std::optional<Value> given = object.member(field.name, field.required))
+        readField(field, *given);
+  }
+
+  /// Messages name each entry as `noun` and its number.
+  template <class T>
+  void readParts(Object &graph, std::string_view key, bool required, std::string_view noun,
+                 std::vector<T> &parts) {
+    std::optional<Value> list = graph.member(key, required);
+    if (!list || !expect(key, *list, Kind::Array, "an array"))
+      return;
+    size_t index = 0;
+    list->forEachEntry([&](Value entry) {
+      context = joinText(noun, " ", index++);
+      if (!malformedFault) // nothing can come before it, and "{}" is far smaller than a part
+        read(key, entry, parts.emplace_back());
+    });
+    context.clear();
+  }
+
+  Listing graph(Value root) {
+    Listing listing;
+    Object object(*this, "the graph", root);
+    object.member("format", true);
+    object.optional("max_elems", listing.maxElements);
+    readParts(object, "inputs", true, "input", listing.inputs);
+    readParts(object, "scalars", false, "scalar", listing.scalars);
+    readParts(object, "ops", true, "op", listing.nodes);
+    object.required("outputs", listing.outputs);
+    std::optional<Value> meta = object.member("meta", false);
+    if (meta && expect("meta", *meta, Kind::Object, "an object"))
+      listing.meta = meta->serialise();
+    return listing;
+  }
+
+  const StoredTensors &tensors;
+  ListStorage &storage;
+  std::set<std::string> named;
+  std::string context;
+  std::optional<Failure> malformedFault, rangeFault;
+};
+
+} // namespace
+
+Status checkFileSize(uint64_t bytes) {
+  if (bytes > uint64_t(ops::kMaxFileBytes))
+    return loadRefusal(Code::TooLarge, 1, "the file has ", bytes,
+                       " bytes, and the most allowed is ", ops::kMaxFileBytes);
+  return ok();
+}
+
+Result<Listing> readListing(std::string_view bytes, ListStorage &storage) {
+  WAIOPS_ASSIGN(GraphFile file, openFile(bytes));
+  Value root = file.graph.root();
+  WAIOPS_TRY(checkFormat(root));
+  WAIOPS_TRY(checkOperatorsKnown(root));
+  return Reader(file.tensors, storage).read(root);
+}
+
+} // namespace waiops

@@ -1,0 +1,2 @@
+add_library(WaiopsInterpreter STATIC Evaluate.cpp EvaluateChecked.cpp Interpreter.cpp)
+target_link_libraries(WaiopsInterpreter PUBLIC WaiopsGraph)
