@@ -148,8 +148,13 @@ private:
   }
 
   template <class T> void read(std::string_view name, Value value, std::vector<T> &target) {
-    if (expect(name, value, Kind::Array, "an array"))
-      value.forEachEntry([&](Value entry) { read(name, entry, target.emplace_back()); });
+    if (!expect(name, value, Kind::Array, "an array"))
+      return;
+    target.reserve(value.size());
+    value.forEachEntry([&](Value entry) {
+      if (!malformedFault)
+        read(name, entry, target.emplace_back());
+    });
   }
 
   void read(std::string_view name, Value value, std::span<int64_t> target) {

@@ -1,2 +1,2 @@
-add_library(WaiopsInterpreter STATIC Evaluate.cpp EvaluateChecked.cpp Interpreter.cpp)
+add_library(WaiopsInterpreter STATIC Evaluate.cpp EvaluateChecked.cpp Interpreter.cpp Lifetimes.cpp)
 target_link_libraries(WaiopsInterpreter PUBLIC WaiopsGraph)

@@ -5,31 +5,10 @@
 #include "dialect/check/Walk.h"
 #include "dialect/graph/Graph.h"
 #include "dialect/interpreter/Evaluate.h"
+#include "dialect/interpreter/Lifetimes.h"
 
 namespace waiops {
 namespace {
-
-/// For each node, the tensors that nothing needs once it has run.
-std::vector<std::vector<int>> lastUses(const Listing &listing) {
-  std::vector<bool> neededLater(listing.tensors.size());
-  for (const auto *kept : {&listing.outputTensors, &listing.nextTensors})
-    for (int tensor : *kept)
-      neededLater[tensor] = true;
-
-  std::vector<std::vector<int>> last(listing.nodes.size());
-  for (size_t index = last.size(); index-- > 0;) {
-    const Node &node = listing.nodes[index];
-    std::vector<int> touched = node.operands;
-    for (int result = 0; result < std::ssize(node.out); ++result)
-      touched.push_back(node.firstResult + result);
-    for (int tensor : touched)
-      if (!neededLater[tensor]) {
-        neededLater[tensor] = true;
-        last[index].push_back(tensor);
-      }
-  }
-  return last;
-}
 
 std::vector<Tensor> collect(const std::vector<Array> &arrays, std::span<const int> numbers) {
   std::vector<Tensor> tensors;
@@ -43,18 +22,24 @@ std::vector<Tensor> collect(const std::vector<Array> &arrays, std::span<const in
 class Interpreter::Sequence {
 public:
   Sequence(const Listing &listing, InterpreterOptions options)
-      : listing(listing), options(options), walk(listing), released(lastUses(listing)) {}
+      : listing(listing), options(options), walk(listing), lifetimes(listing) {}
 
   /// SPEC §6.
   Result<std::vector<Tensor>> decode(std::span<const Tensor> inputs,
                                      std::span<const int64_t> scalars) {
     WAIOPS_ASSIGN(std::vector<Shape> shapes, shapesOf(inputs, scalars));
-    WAIOPS_ASSIGN(std::vector<Array> arrays, admit(inputs, shapes));
+    WAIOPS_ASSIGN(std::vector<const Tensor *> given, checkInputs(inputs));
+    WAIOPS_TRY(lifetimes.checkMemory(shapes, options.memoryBytes));
+
+    std::vector<Array> arrays(listing.tensors.size());
+    for (size_t number = 0; number < given.size(); ++number)
+      arrays[number] = given[number] ? Array(*given[number])
+                                     : Array(shapes[number], listing.inputs[number].state->init);
     for (size_t index = 0; index < listing.nodes.size(); ++index) {
       const Node &node = listing.nodes[index];
       if (Status status = run(node, shapes[node.firstResult], scalars, arrays); !status)
         return inContext(describeOperator(index, nameOf(node.op)), status.failure());
-      for (int tensor : released[index])
+      for (int tensor : lifetimes.endingAt(index))
         arrays[tensor] = {};
     }
     std::vector<Tensor> outputs = collect(arrays, listing.outputTensors);
@@ -78,9 +63,8 @@ private:
     return walk.shapes({passed, scalars, held});
   }
 
-  /// Step 4. Gives a place for every tensor, with the inputs in theirs.
-  Result<std::vector<Array>> admit(std::span<const Tensor> inputs,
-                                   std::span<const Shape> shapes) const {
+  /// Step 4. Gives every input's value, which is null for a state before the first decode.
+  Result<std::vector<const Tensor *>> checkInputs(std::span<const Tensor> inputs) const {
     std::vector<const Tensor *> given;
     size_t passed = 0, held = 0;
     for (const InputDeclaration &input : listing.inputs) {
@@ -88,12 +72,7 @@ private:
       if (given.back())
         WAIOPS_TRY(checkElements(given.size() - 1, *given.back()));
     }
-
-    std::vector<Array> arrays(listing.tensors.size());
-    for (size_t number = 0; number < given.size(); ++number)
-      arrays[number] = given[number] ? Array(*given[number])
-                                     : Array(shapes[number], listing.inputs[number].state->init);
-    return arrays;
+    return given;
   }
 
   Status checkElements(size_t number, const Tensor &tensor) const {
@@ -123,7 +102,7 @@ private:
 
   InterpreterOptions options;
   Walk walk;
-  std::vector<std::vector<int>> released;
+  Lifetimes lifetimes;
 };
 
 Interpreter::Interpreter(const Graph &graph, InterpreterOptions options)

@@ -5,6 +5,7 @@
 #include "runtime/core/Tensor.h"
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct InterpreterOptions {
   /// Holds every value that is formed, working values too, to its interval. One that lies outside
   /// is a Code::Internal error.
   bool checkBounds = false;
+  /// Caps the tensors that a decode holds at once, less its inputs, outputs and state.
+  std::optional<uint64_t> memoryBytes;
 };
 
 /// One sequence of decodes. The graph must outlive it.
