@@ -28,3 +28,15 @@ add_library(WaiopsIr STATIC
 add_dependencies(WaiopsIr WaiopsIrIncludes)
 target_link_libraries(WaiopsIr PUBLIC WaiopsCheck)
 waiops_use_mlir(WaiopsIr)
+
+# docs/operators.md is committed, and a test holds it to this one.
+add_custom_command(
+  OUTPUT operators.md
+  COMMAND ${CMAKE_COMMAND} -DINPUT=Reference.md -DOUTPUT=operators.md
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/Reference.cmake
+  DEPENDS WaiopsIrIncludes ${CMAKE_CURRENT_BINARY_DIR}/Reference.md Reference.cmake
+          ReferenceIntroduction.md)
+add_custom_target(WaiopsOperatorReference ALL DEPENDS operators.md)
+add_custom_target(update-operator-reference
+  COMMAND ${CMAKE_COMMAND} -E copy operators.md ${PROJECT_SOURCE_DIR}/docs/operators.md
+  DEPENDS WaiopsOperatorReference)
