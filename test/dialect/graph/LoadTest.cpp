@@ -1,0 +1,172 @@
+#include "test/dialect/GraphText.h"
+
+#include <filesystem>
+#include <fstream>
+
+namespace waiops {
+namespace {
+
+std::string withMeta(std::string_view meta) {
+  return graphText("", kByteInput, joinText(R"(, "meta": )", meta));
+}
+
+std::string withLo(std::string_view lo) {
+  return graphText(opText("clamp", joinText(R"("lo": )", lo)));
+}
+
+std::string repeated(size_t count, auto spell) {
+  std::string text;
+  for (size_t index = 0; index < count; ++index)
+    text += (index > 0 ? "," : "") + spell(index);
+  return text;
+}
+
+TEST(Load, TakesAByteOrderMarkAndTrailingSpace) {
+  EXPECT_EQ(verdictOn("\xef\xbb\xbf" + graphText("") + " \r\n"), "ok");
+  EXPECT_THAT(verdictOn(graphText("") + " 1"), StartsWith("malformed at load:1"));
+}
+
+TEST(Load, ChecksSyntaxInMetaToo) {
+  EXPECT_EQ(verdictOn(withMeta(R"({"a": {"k": 1}, "b": {"k": 1}})")), "ok");
+  EXPECT_THAT(verdictOn(withMeta(R"({"a": [{"k": 1, "\u006b": 2}]})")),
+              StartsWith("malformed at load:1: the key 'k' is repeated"));
+  EXPECT_THAT(verdictOn(withMeta("{\"a\": \"\xc0\x80\"}")), StartsWith("malformed at load:1"));
+}
+
+TEST(Load, Takes32LevelsOfNesting) {
+  auto nested = [](size_t levels) {
+    return withMeta(R"({"[": )" + std::string(levels - 2, '[') + std::string(levels - 2, ']') +
+                    "}");
+  };
+  EXPECT_EQ(verdictOn(nested(32)), "ok");
+  EXPECT_THAT(verdictOn(nested(33)), StartsWith("too_large at load:1"));
+  EXPECT_THAT(verdictOn("?" + nested(33)), StartsWith("too_large at load:1"));
+}
+
+TEST(Load, TellsIntegersFromOtherNumbers) {
+  for (const char *integer :
+       {"-9223372036854775808", R"("-9223372036854775808")", "-0", R"("007")"})
+    EXPECT_EQ(verdictOn(withLo(integer)), "ok") << integer;
+  for (const char *far :
+       {"9223372036854775808", "-9223372036854775809", R"("99999999999999999999")",
+        "100000000000000000000000000000000000000000"})
+    EXPECT_THAT(verdictOn(withLo(far)), StartsWith("field_range at load:4")) << far;
+  for (const char *other : {"1.0", "1e2", "true", "null", R"("")", R"("-")", R"("+1")", R"(" 1")"})
+    EXPECT_THAT(verdictOn(withLo(other)), StartsWith("malformed at load:3")) << other;
+}
+
+TEST(Load, GivesTheFirstStepThatFailsAnywhereInTheFile) {
+  // Each is a fault of an earlier step than the one before it, and is put later in the file.
+  const std::pair<std::string, std::string_view> faults[] = {
+      {R"({"op": "div", "in": ["x", "x"], "out": ["y"]})", "unproven at load:8"},
+      {R"({"op": "mean", "in": ["x"], "out": ["z"]})", "model_mismatch at load:7"},
+      {R"({"op": "abs", "in": ["nothing"], "out": ["w"]})", "model_mismatch at load:6"},
+      {repeated(65536, [](size_t) { return opText("abs"); }), "too_large at load:5"},
+      {opText("mean", R"("round": "up")"), "field_range at load:4"},
+      {opText("abs", R"("round": "floor")"), "malformed at load:3"},
+      {opText("fft"), "unsupported at load:3"},
+      {"{,}", "malformed at load:1"}};
+  std::string ops;
+  for (const auto &[fault, expected] : faults) {
+    ops += (ops.empty() ? "" : ",") + fault;
+    EXPECT_THAT(verdictOn(graphText(ops)), StartsWith(std::string(expected)));
+  }
+}
+
+TEST(Load, ReadsTheFormatBeforeTheKeys) {
+  EXPECT_THAT(verdictOn(R"({"format": "waiops/2", "new": 1})"),
+              StartsWith("unsupported at load:2"));
+  EXPECT_THAT(verdictOn(R"({"format": 1})"), StartsWith("malformed at load:2"));
+  EXPECT_THAT(verdictOn("[]"), StartsWith("malformed at load:2"));
+}
+
+TEST(Load, SaysWhereAFaultIs) {
+  EXPECT_EQ(verdictOn(graphText(opText("pad_rep"))),
+            "malformed at load:3: op 0 (pad_rep): the key 'multiple' is missing");
+  EXPECT_EQ(verdictOn(graphText(opText("take", R"("indices": 0)"))),
+            "malformed at load:3: op 0 (take): indices has an integer where it must have an array");
+  EXPECT_EQ(verdictOn(graphText(R"({"op": "abs", "in": ["x"], "out": ["y", "z"]})")),
+            "model_mismatch at load:6: op 0 (abs): it has 2 results, and gives 1");
+}
+
+TEST(Load, KeepsANameFromReachingTheTerminal) {
+  EXPECT_EQ(verdictOn(graphText(R"({"op": "abs", "in": ["\u001b[2J\n\u009bé"], "out": ["y"]})")),
+            R"(model_mismatch at load:6: op 0 (abs): tensor '\x1b[2J\x0a\x9bé' is not defined )"
+            "before it is used");
+}
+
+TEST(Load, CapsTheChannelsOfAllTensors) {
+  auto copies = [](size_t count) {
+    std::string ops = repeated(count - 1, [](size_t index) {
+      return joinText(R"({"op": "div", "in": ["x", "x"], "out": ["t)", index, R"("]})");
+    });
+    return graphText(ops + "," + opText("abs"),
+                     R"({"name": "x", "channels": 65536, "lo": 0, "hi": 1})");
+  };
+  EXPECT_THAT(verdictOn(copies(255)), StartsWith("unproven at load:8")); // so step 6 has passed
+  EXPECT_THAT(verdictOn(copies(256)), StartsWith("too_large at load:6"));
+}
+
+TEST(Load, CapsThePairsOfChannelsOfAllProducts) {
+  auto products = [](size_t count) {
+    std::string ops = repeated(count, [](size_t index) {
+      return joinText(R"({"op": "apply", "in": ["x", "x"], "out": ["t)", index, R"("]})");
+    });
+    return graphText(ops + "," + opText("mean"),
+                     R"({"name": "x", "channels": 16384, "lo": 0, "hi": 1})");
+  };
+  EXPECT_THAT(verdictOn(products(4)), StartsWith("model_mismatch at load:7"));
+  EXPECT_THAT(verdictOn(products(5)), StartsWith("too_large at load:6"));
+}
+
+TEST(Load, RefusesAFilePast2GiBUnread) {
+  std::string path = testing::TempDir() + "waiops-sparse.wai";
+  std::ofstream(path).close();
+  std::filesystem::resize_file(path, (uint64_t{1} << 31) + 1);
+  EXPECT_THAT(verdict(Graph::loadFile(path)), StartsWith("too_large at load:1"));
+  std::filesystem::remove(path);
+  EXPECT_EQ(Graph::loadFile(path).failure().code, Code::File);
+}
+
+TEST(Load, GivesTheCertificate) {
+  std::string text = graphText(opText("rescale", R"("mul": [1, -4294967296])"),
+                               R"({"name": "x", "channels": 2, "lo": 0, "hi": 3})");
+  EXPECT_THAT(verdict(Graph::load(text, Profile::Acc32)), StartsWith("overflow at load:8"));
+  Certificate certificate = Graph::load(text)->certificate();
+  EXPECT_EQ(certificate.profile, Profile::Acc64);
+  ASSERT_EQ(certificate.operators.size(), 1U);
+  EXPECT_EQ(certificate.operators[0].op, "rescale");
+  EXPECT_EQ(certificate.operators[0].results[0].name, "y");
+  EXPECT_THAT(certificate.operators[0].results[0].channels,
+              testing::ElementsAre(Interval{0, 3}, Interval{-12884901888, 0}));
+}
+
+std::string mlirText(std::string_view fields, std::string_view attributes = "") {
+  return joinText("!x = !waiops.tensor<1, [0, 9]>\nwaiops.graph(%t0: !x) attributes {", attributes,
+                  "} {\n%y = waiops.bucketize %t0 {", fields,
+                  "} : (!x) -> !waiops.tensor<1>\nwaiops.output %y : !waiops.tensor<1>\n}");
+}
+
+TEST(FromMlir, NamesTensorsAndExpandsSplats) {
+  Result<Graph> graph = Graph::fromMlir(mlirText("thresholds = dense<4> : tensor<3xi64>"));
+  ASSERT_EQ(verdict(graph), "ok");
+  EXPECT_THAT(graph->toJson(),
+              HasSubstr(R"("in": ["t0"], "out": ["t1"], "thresholds": [4, 4, 4])"));
+  EXPECT_THAT(graph->toMlir(), HasSubstr("dense_resource<op0_thresholds> : tensor<3xi8>"));
+}
+
+TEST(FromMlir, GivesTheCodeThatAFileWould) {
+  EXPECT_THAT(verdict(Graph::fromMlir(mlirText("thresholds = dense<[2, 1]> : tensor<2xi8>"))),
+              StartsWith("field_range at load:4: line 3"));
+  EXPECT_THAT(verdict(Graph::fromMlir("waiops.graph(")), StartsWith("malformed at load:1"));
+  EXPECT_THAT(verdict(Graph::fromMlir("module {}")), HasSubstr("must have one waiops.graph"));
+}
+
+TEST(FromMlir, TakesOnlyAJsonObjectForMeta) {
+  for (const char *meta : {R"(meta = "[]")", R"(meta = "{}, \"max_elems\": 1")"})
+    EXPECT_THAT(verdict(Graph::fromMlir(mlirText("thresholds = dense<1> : tensor<1xi8>", meta))),
+                StartsWith("malformed"));
+}
+
+} // namespace
+} // namespace waiops
