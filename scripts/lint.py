@@ -62,7 +62,8 @@ def with_includes(source: Path) -> list[Path]:
 
 def tidy_source(source: Path, command: str, version: str) -> bool:
     parts = [version, command.replace(str(ROOT), "")]
-    parts += [file.read_text() for file in (ROOT / ".clang-tidy", *with_includes(source))]
+    settings = [folder / ".clang-tidy" for folder in source.parents if folder.is_relative_to(ROOT)]
+    parts += [file.read_text() for file in settings + with_includes(source) if file.exists()]
     record = PASSED / hashlib.sha256(json.dumps(parts).encode()).hexdigest()
     if not record.exists():
         if not run("clang-tidy-22", "--quiet", "-p", BUILD, source):

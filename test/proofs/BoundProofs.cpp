@@ -132,7 +132,7 @@ struct LeakyAtEnds : Leaky {
 TEST(BoundProofs, CatchesWrongElementwiseRules) {
   EXPECT_THAT(soundness(SubEndByEnd{}, {kElement, kElement}), StartsWith(refuted("")));
   EXPECT_THAT(soundness(MulEndByEnd{}, {kElement, kElement}), StartsWith(refuted("")));
-// A negative slope folds the interval at 0, which neither end sees.
+  // A negative slope folds the interval at 0, which neither end sees.
   List slope{-2};
   LeakyAtEnds leaky;
   leaky.mul = Constants(slope);
