@@ -25,7 +25,10 @@ Status plan(Listing &listing) {
   std::vector<std::optional<Shape>> states;
   for (const InputDeclaration &input : listing.inputs) {
     Shape largest{input.channels, *input.maxHeight, *input.maxWidth};
-    input.state ? states.push_back(largest) : passed.push_back(largest);
+    if (input.state)
+      states.emplace_back(largest);
+    else
+      passed.push_back(largest);
   }
   std::vector<int64_t> scalars; // the plan reads none, but they are checked
   for (const ScalarDeclaration &scalar : listing.scalars)

@@ -46,8 +46,14 @@ struct Document::Builder {
 
   bool on_array_begin(Error &) { return open(Kind::Array); }
   bool on_object_begin(Error &) { return open(Kind::Object); }
-  bool on_array_end(size_t size, Error &) { return close(size), true; }
-  bool on_object_end(size_t size, Error &) { return noteRepeatedKey(close(size)), true; }
+  bool on_array_end(size_t size, Error &) {
+    close(size);
+    return true;
+  }
+  bool on_object_end(size_t size, Error &) {
+    noteRepeatedKey(close(size));
+    return true;
+  }
 
   bool on_key_part(Text part, size_t, Error &) { return gather(part); }
   bool on_string_part(Text part, size_t, Error &) { return gather(part); }

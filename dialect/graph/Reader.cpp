@@ -193,6 +193,7 @@ private:
       return {};
     }
     auto [bytes, width, isSigned] = found->second;
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the count goes with it.
     ops::Constants list(bytes.data(), std::ssize(bytes) / width, width, {});
     if (isSigned)
       return list;
@@ -229,7 +230,8 @@ private:
     object.required("like", state.like);
     ops::Pair scale{state.scaleNumerator, state.scaleDenominator};
     object.optional("scale", scale);
-    std::tie(state.scaleNumerator, state.scaleDenominator) = std::pair(scale[0], scale[1]);
+    state.scaleNumerator = scale[0];
+    state.scaleDenominator = scale[1];
     object.optional("init", state.init);
   }
 

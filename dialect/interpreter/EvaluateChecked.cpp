@@ -49,7 +49,7 @@ private:
   }
 
   template <class... Parts>
-  [[gnu::cold, gnu::noinline]] Checked fail(int64_t instead, Parts... parts) {
+  [[gnu::cold, gnu::noinline]] Checked fail(int64_t instead, const Parts &...parts) {
     if (!fault)
       fault = joinText("in channel ", channel, ", ", parts...);
     return literal(instead);

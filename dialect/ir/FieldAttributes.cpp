@@ -60,8 +60,11 @@ struct FieldReader {
 
   int64_t integer() const { return llvm::cast<mlir::IntegerAttr>(attribute).getInt(); }
 
-  Status operator()(int64_t *value) const { return *value = integer(), ok(); }
-  Status operator()(std::optional<int64_t> *value) const { return *value = integer(), ok(); }
+  Status operator()(int64_t *value) const {
+    *value = integer();
+    return ok();
+  }
+  Status operator()(std::optional<int64_t> *value) const { return (*this)(&value->emplace()); }
   Status operator()(bool *value) const {
     *value = llvm::cast<mlir::BoolAttr>(attribute).getValue();
     return ok();
