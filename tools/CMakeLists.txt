@@ -1,0 +1,32 @@
+find_package(CLI11 REQUIRED)
+
+add_library(WaiopsCommands STATIC
+  Bench.cpp
+  CommandLine.cpp
+  Commands.cpp
+  Conform.cpp
+  Console.cpp
+  Devices.cpp
+  Options.cpp
+  Run.cpp)
+target_link_libraries(WaiopsCommands PUBLIC WaiopsConformance PRIVATE CLI11::CLI11 WaiopsRuntime)
+target_compile_options(WaiopsCommands PRIVATE -O0) # nothing here is worth its optimiser's time
+
+add_executable(waiops-run waiops-run.cpp)
+target_link_libraries(waiops-run PRIVATE WaiopsCommands)
+
+if(WAIOPS_RUNTIME_ONLY)
+  return()
+endif()
+
+add_executable(waiops waiops.cpp Check.cpp)
+target_link_options(waiops PRIVATE LINKER:--build-id=sha1) # the cache knows a compiler by it
+add_executable(waiops-translate waiops-translate.cpp Translate.cpp)
+foreach(program waiops waiops-translate)
+  target_link_libraries(${program} PRIVATE WaiopsCommands WaiopsConformancePrepare)
+  target_compile_options(${program} PRIVATE -O0)
+endforeach()
+
+add_executable(waiops-opt waiops-opt.cpp)
+target_link_libraries(waiops-opt PRIVATE WaiopsIr WaiopsLowering)
+waiops_use_mlir(waiops-opt)

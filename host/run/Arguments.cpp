@@ -1,0 +1,100 @@
+#include "host/run/Arguments.h"
+
+#include "host/files/Text.h"
+
+#include <algorithm>
+#include <filesystem>
+
+namespace waiops {
+namespace {
+
+/// Names and paths may both hold '=', so the longest name that starts the argument is the one.
+std::string_view nameIn(std::string_view argument, const std::vector<std::string> &names) {
+  std::string_view longest;
+  for (const std::string &name : names)
+    if (name.size() > longest.size() && argument.starts_with(name + "="))
+      longest = name;
+  return longest;
+}
+
+/// Tells a mistyped name from a path that holds '='.
+bool seemsNamed(const std::string &argument) {
+  std::error_code ignored;
+  return argument.find('=') < argument.find('/') && !std::filesystem::exists(argument, ignored);
+}
+
+Failure unknownName(const std::string &argument, const std::vector<std::string> &names,
+                    std::string_view role) {
+  constexpr size_t kShown = 16;
+  std::vector<std::string> known;
+  for (const std::string &name : std::span(names).first(std::min(names.size(), kShown)))
+    known.push_back(inQuotes(name));
+  return {Code::Usage,
+          joinText("no ", role, " is called ", inQuotes(argument.substr(0, argument.find('='))),
+                   "; the model has ", names.empty() ? "none" : listed(known),
+                   names.size() > kShown ? " and more" : "")};
+}
+
+template <class Spec>
+Result<std::vector<std::string>> match(std::span<const std::string> arguments,
+                                       std::span<const Spec> specs, std::string_view role) {
+  std::vector<std::string> names, values(specs.size()), unnamed;
+  for (const Spec &spec : specs)
+    names.push_back(spec.name);
+  for (const std::string &argument : arguments) {
+    std::string_view name = nameIn(argument, names);
+    std::string value = argument.substr(name.empty() ? 0 : name.size() + 1);
+    if (value.empty())
+      return Failure{Code::Usage, joinText("the ", role, " ", inQuotes(argument), " has no value")};
+    if (name.empty() && seemsNamed(argument))
+      return unknownName(argument, names, role);
+    if (name.empty()) {
+      unnamed.push_back(value);
+      continue;
+    }
+    size_t index = 0; // Outputs may repeat a name.
+    while (index < names.size() && (names[index] != name || !values[index].empty()))
+      ++index;
+    if (index == names.size())
+      return Failure{Code::Usage, joinText("the ", role, " ", inQuotes(name), " is given twice")};
+    values[index] = value;
+  }
+  size_t next = 0;
+  for (const std::string &value : unnamed) {
+    while (next < values.size() && !values[next].empty())
+      ++next;
+    values.resize(std::max(values.size(), next + 1));
+    values[next] = value;
+  }
+  return values;
+}
+
+} // namespace
+
+Result<std::vector<std::string>> matchFiles(std::span<const std::string> arguments,
+                                            std::span<const TensorSpec> specs,
+                                            std::string_view role) {
+  return match(arguments, specs, role);
+}
+
+Result<std::vector<std::vector<int64_t>>> matchScalars(std::span<const std::string> arguments,
+                                                       std::span<const ScalarSpec> specs) {
+  WAIOPS_ASSIGN(std::vector<std::string> texts, match(arguments, specs, "scalar"));
+  std::vector<std::vector<int64_t>> lists(texts.size());
+  for (size_t index = 0; index < texts.size(); ++index) {
+    if (texts[index].empty())
+      continue;
+    for (const std::string &part : split(texts[index], ',')) {
+      std::optional<int64_t> value = parseInteger(part);
+      if (!value && isDecimal(part))
+        return Failure{Code::FieldRange, part + " does not fit 64 signed bits",
+                       joinText("scalar:", index)};
+      if (!value)
+        return Failure{Code::Usage, "a scalar is an integer, which " + inQuotes(part) + " is not"};
+      lists[index].push_back(*value);
+    }
+  }
+  return lists;
+}
+
+} // namespace waiops

@@ -1,0 +1,35 @@
+// Times one decode, on the device and from host to host. Internal.
+#pragma once
+
+#include "host/run/Model.h"
+
+namespace waiops {
+
+struct Sides {
+  int64_t height = 0, width = 0;
+
+  bool operator==(const Sides &) const = default;
+};
+
+/// "HxW".
+Result<Sides> parseSides(std::string_view text);
+
+/// Inputs come from `files`, or else are random over their range, always the same. The first is
+/// repeated or cut to `sides`, and so are those that started with its sides. A scalar that is not
+/// given takes its least value.
+Result<Frame> benchmarkFrame(const Interface &interface, std::optional<Sides> sides,
+                             std::span<const std::string> files,
+                             std::span<const std::string> scalars);
+
+struct BenchmarkResult {
+  DeviceProfile device; ///< For the interpreter: the host's times, and no memory.
+  double endToEndUs = 0;
+  std::string digest; ///< Of the first decode.
+  bool handedOff = false;
+};
+
+/// Each of the phases (warming up, the device's time, and host to host) lasts `milliseconds`.
+Result<BenchmarkResult> benchmark(Model &model, const SessionOptions &options, Frame &frame,
+                                  uint32_t milliseconds);
+
+} // namespace waiops

@@ -1,0 +1,40 @@
+#include "tools/Commands.h"
+
+#include "host/files/Text.h"
+
+namespace waiops::tools {
+
+Exit execute(const Options &options, const Abilities &abilities) {
+  if (options.command == Command::Run)
+    return report(run(options, abilities.toolchain));
+  if (options.command == Command::Devices)
+    return report(devices(options, abilities.toolchain != nullptr));
+  Result<Exit> exit = options.command == Command::Bench ? bench(options, abilities.toolchain)
+                                                        : conform(options, abilities);
+  return exit ? *exit : report(exit.failure());
+}
+
+Result<Device> openDevice(const Options &options, const Toolchain *toolchain) {
+  DeviceOptions wanted = options.device;
+  wanted.pipelineCache = options.chosenCacheFolder();
+  // Only the interpreter can check bounds.
+  if (options.checkBounds && wanted.name == "auto")
+    wanted.name = "interp";
+  if (options.checkBounds && wanted.name != "interp")
+    return Failure{Code::Usage, "--check-bounds is the interpreter's; give --device interp"};
+  return Device::open(wanted, toolchain != nullptr);
+}
+
+void announce(const Options &options, const Device &device, const Model &model) {
+  if (options.device.name == "auto" || options.verbose)
+    note(joinText("device: ", model.device, model.variant.empty() ? "" : ", variant ",
+                  model.variant, device.passedOver.empty() ? "" : ", as ",
+                  listed(device.passedOver)));
+  // Passing over a target that the device lacks is routine; a test that it fails is not.
+  for (const std::string &reason : model.passedOver)
+    if (options.verbose || model.variant.empty() ||
+        reason.find("known-answer") != std::string::npos)
+      note("passed over " + reason);
+}
+
+} // namespace waiops::tools

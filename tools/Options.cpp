@@ -1,0 +1,70 @@
+#include "tools/Options.h"
+
+#include "host/files/Text.h"
+#include "runtime/core/File.h"
+#include "tools/Console.h"
+
+#include <cstdlib>
+#include <set>
+
+#include <sched.h>
+
+namespace waiops::tools {
+namespace {
+
+Result<Mode> parseMode(const std::string &name) {
+  if (std::optional<Mode> mode = modeNamed(name))
+    return *mode;
+  std::vector<std::string> known;
+  for (auto [mode, spelling] : kModes)
+    known.emplace_back(spelling);
+  return Failure{Code::Usage,
+                 "unknown mode " + inQuotes(name) + "; the modes are " + listed(known)};
+}
+
+} // namespace
+
+std::string Options::chosenCacheFolder() const {
+  if (noCache || !cacheFolder.empty())
+    return noCache ? "" : cacheFolder;
+  constexpr std::pair<const char *, const char *> kPlaces[] = {
+      {"WAIOPS_CACHE_DIR", ""}, {"XDG_CACHE_HOME", "/waiops"}, {"HOME", "/.cache/waiops"}};
+  for (auto [variable, below] : kPlaces)
+    if (const char *value = std::getenv(variable); value && *value)
+      return joinText(value, below);
+  return "";
+}
+
+Result<GraphOptions> Options::graphOptions() const {
+  GraphOptions options{.cacheFolder = chosenCacheFolder(), .checkBounds = checkBounds};
+  WAIOPS_ASSIGN(options.mode, parseMode(mode.empty() ? "default" : mode));
+  if (!tiles.empty()) {
+    WAIOPS_ASSIGN(std::vector<uint8_t> table, readFile(tiles));
+    options.tileTable = asText(table);
+  }
+  if (verbose)
+    options.trace = note;
+  return options;
+}
+
+Result<std::vector<Mode>> Options::chosenModes() const {
+  std::set<Mode> chosen;
+  if (modes.empty() || modes == "all")
+    for (auto [known, name] : kModes)
+      chosen.insert(known);
+  else
+    for (const std::string &name : split(modes, ',')) {
+      WAIOPS_ASSIGN(Mode known, parseMode(name));
+      chosen.insert(known);
+    }
+  return std::vector(chosen.begin(), chosen.end());
+}
+
+unsigned Options::chosenThreads() const {
+  if (threads != 0)
+    return threads;
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+} // namespace waiops::tools

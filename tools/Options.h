@@ -1,0 +1,60 @@
+// The programs' arguments as they were typed, and what several commands make of them. Internal.
+#pragma once
+
+#include "host/run/Device.h"
+#include "host/run/FrameFiles.h"
+#include "host/run/Toolchain.h"
+
+namespace waiops::tools {
+
+enum class Command {
+  Run,
+  Check,
+  Conform,
+  Bench,
+  Devices,
+  // Of waiops-translate.
+  ImportGraph,
+  ExportGraph,
+  EmitSpirv,
+  EmitBundle,
+  Upgrade,
+};
+
+/// Each command reads only the fields that it has flags for.
+struct Options {
+  Command command = Command::Run;
+  std::vector<std::string> paths; ///< Models, bundles, vectors or suites.
+  bool json = false, verbose = false;
+
+  DeviceOptions device;
+  std::string variant;
+  uint64_t memoryBytes = 0;
+  unsigned threads = 0;
+
+  std::string mode, tiles, cacheFolder;
+  bool noCache = false, checkBounds = false;
+
+  FrameArguments frames;
+  bool digest = false;
+
+  std::vector<std::string> sizes;
+  uint32_t milliseconds = 300;
+
+  std::string modes, shard, junit, only;
+  uint64_t limit = 20;
+
+  std::string output, spelling;
+  std::vector<std::string> targets;
+  bool noBase = false;
+
+  /// The flag's, or else the environment's; empty with --no-cache.
+  std::string chosenCacheFolder() const;
+  /// From --mode, --tiles, --check-bounds, --verbose and the cache's flags.
+  Result<GraphOptions> graphOptions() const;
+  /// From --modes; all of them when it is absent.
+  Result<std::vector<Mode>> chosenModes() const;
+  unsigned chosenThreads() const;
+};
+
+} // namespace waiops::tools

@@ -1,0 +1,53 @@
+#include "host/files/Text.h"
+#include "host/run/ModelLoader.h"
+#include "host/run/Playback.h"
+#include "tools/Commands.h"
+
+namespace waiops::tools {
+namespace {
+
+bool willBeRefused(const Interface &interface, const Frame &frame) {
+  std::vector<Shape> shapes;
+  for (const Array &input : frame.inputs)
+    shapes.push_back(input.shape);
+  if (!interface.admits(shapes, frame.scalars))
+    return true;
+  for (size_t index = 0; index < shapes.size(); ++index)
+    if (!interface.inputs[index].bound.contains(frame.inputs[index].range()))
+      return true;
+  return false;
+}
+
+} // namespace
+
+Status run(const Options &options, const Toolchain *toolchain) {
+  WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
+  WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));
+  ModelLoader loader{device, toolchain, graphOptions, options.variant};
+  WAIOPS_ASSIGN(std::unique_ptr<Model> model, loader.loadFile(options.paths[0]));
+  auto warn = [](const std::string &text) { note("warning: " + text); };
+  WAIOPS_ASSIGN(FrameFiles files, FrameFiles::plan(options.frames, model->interface, warn));
+
+  StagedFiles staged;
+  WAIOPS_TRY(files.stageFolders(staged));
+  Playback playback{.frames = files.size()};
+  playback.read = [&](size_t index, Frame &frame) -> Status {
+    WAIOPS_TRY(files.read(index, frame));
+    // A refusal is the same on every device, and is all that is said.
+    if (index == 0 && !willBeRefused(model->interface, frame))
+      announce(options, device, *model);
+    return ok();
+  };
+  playback.take = [&](size_t index, const Frame &frame) -> Status {
+    WAIOPS_TRY(files.stage(index, frame, staged));
+    return options.digest ? print(frame.digest() + "\n") : ok();
+  };
+  playback.explain = std::bind_front(&FrameFiles::explain, &files);
+  WAIOPS_ASSIGN(int64_t handOffs, playback.run(*model, {.memoryCap = options.memoryBytes}));
+  if (handOffs > 0)
+    note(joinText(handOffs, " of ", counted(files.size(), "decode"),
+                  " went to the CPU, being more than the device can hold"));
+  return staged.commit();
+}
+
+} // namespace waiops::tools

@@ -1,0 +1,185 @@
+#include "conformance/Suite.h"
+#include "conformance/Tally.h"
+#include "conformance/Workers.h"
+#include "host/compiler/Compiler.h"
+#include "host/compiler/KernelFiles.h"
+#include "host/files/Paths.h"
+#include "host/files/Text.h"
+#include "lowering/Compile.h"
+#include "runtime/core/Bundle.h"
+#include "runtime/core/File.h"
+#include "tools/Commands.h"
+
+#include <unistd.h>
+
+namespace waiops::tools {
+namespace {
+
+using namespace conformance;
+
+Failure usage(std::string message) { return {Code::Usage, std::move(message)}; }
+
+class Translator {
+public:
+  Translator(const Options &options, GraphOptions graphOptions)
+      : options(options), graphOptions(std::move(graphOptions)),
+        input(options.paths[0] == "-" ? "/dev/stdin" : options.paths[0]),
+        toStandardOutput(options.output.empty() || options.output == "-") {}
+
+  Status run() {
+    bool compiles =
+        options.command != Command::ImportGraph && options.command != Command::ExportGraph;
+    bool isVectors = isFolder(input) || extensionOf(input) == ".jsonl";
+    if (isVectors && (!compiles || options.command == Command::Upgrade))
+      return usage("vectors go only with --emit-bundle and --emit-spirv");
+    if (!isVectors && options.paths.size() > 1)
+      return usage("give one graph; only vectors may be several files");
+    if (!isVectors && !options.modes.empty())
+      return usage("--modes is for vectors; a graph takes one --mode");
+    if (options.command == Command::EmitSpirv && toStandardOutput)
+      return usage("--emit-spirv writes a file for each kernel; give their folder with -o");
+    if (isVectors)
+      return compileVectors();
+    if (options.command == Command::Upgrade)
+      return upgrade();
+    return compiles ? emit() : convert();
+  }
+
+private:
+  Status write(std::string_view bytes, bool isText) const {
+    if (!toStandardOutput)
+      return writeFile(options.output, bytes);
+    if (!isText && isatty(STDOUT_FILENO))
+      return usage("the result is not text; give a file with -o");
+    return print(bytes);
+  }
+
+  Status convert() const {
+    WAIOPS_ASSIGN(Graph graph, loadAnyGraph(input, graphOptions.mode));
+    if (options.command == Command::ImportGraph)
+      return write(graph.toMlir(), true);
+    if (options.spelling.empty() ? extensionOf(options.output) == ".wai"
+                                 : options.spelling == "packed")
+      return write(graph.toPacked().bytes, false);
+    return write(graph.toJson(), true);
+  }
+
+  /// --target's, or else `targets`.
+  Result<std::vector<Target>> chooseTargets(std::vector<Target> targets = {}) const {
+    if (!options.targets.empty())
+      targets.clear();
+    for (const std::string &name : options.targets) {
+      WAIOPS_ASSIGN(targets.emplace_back(), resolveTarget(name));
+    }
+    if (targets.empty())
+      return usage("give --target, such as vulkan-matrix; `waiops devices` names each device's");
+    if (!options.noBase && !options.targets.empty() && options.command != Command::EmitSpirv)
+      targets.push_back(namedTargets().front());
+    return bestFirst(targets);
+  }
+
+  Result<std::vector<uint8_t>> bundleOf(const Graph &graph, std::vector<Target> targets) const {
+    WAIOPS_ASSIGN(Compilation compilation,
+                  compile(graph, {.targets = std::move(targets),
+                                  .mode = graphOptions.mode,
+                                  .knownAnswer = options.command != Command::EmitSpirv,
+                                  .tileTable = graphOptions.tileTable}));
+    return std::move(compilation.bundle);
+  }
+
+  Status emit() const {
+    WAIOPS_ASSIGN(std::vector<Target> targets, chooseTargets());
+    WAIOPS_ASSIGN(Graph graph, loadAnyGraph(input, graphOptions.mode));
+    WAIOPS_ASSIGN(std::vector<uint8_t> bundle, bundleOf(graph, targets));
+    if (options.command == Command::EmitBundle)
+      return write(asText(bundle), false);
+    KernelFiles kernels(options.output);
+    WAIOPS_TRY(kernels.add(bundle));
+    return kernels.commit();
+  }
+
+  Status upgrade() const {
+    WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(input));
+    Result<fb::BundleT> old = openBundle(bytes);
+    if (!old)
+      return inFile(input, old.failure());
+    std::vector<Target> recorded;
+    for (const auto &variant : old->variants) {
+      WAIOPS_ASSIGN(recorded.emplace_back(), targetFromJson(variant->target));
+    }
+    WAIOPS_ASSIGN(std::vector<Target> targets, chooseTargets(recorded));
+    WAIOPS_ASSIGN(Graph graph, Graph::load(asText(old->source), profileOf(graphOptions.mode)));
+    WAIOPS_ASSIGN(std::vector<uint8_t> bundle, bundleOf(graph, targets));
+    return write(asText(bundle), false);
+  }
+
+  /// A vector that already fails is reported and still written, so that the suite fails on it too.
+  Status compileVectors() const {
+    PrepareOptions wanted{.tileTable = graphOptions.tileTable, .checkBounds = options.checkBounds};
+    WAIOPS_ASSIGN(wanted.targets, chooseTargets());
+    WAIOPS_ASSIGN(wanted.modes, options.chosenModes());
+    if (options.modes.empty() && !options.mode.empty())
+      wanted.modes = {graphOptions.mode};
+    WAIOPS_ASSIGN(std::vector<VectorLine> lines, readVectorLines(options.paths));
+    WAIOPS_ASSIGN(Cases cases, prepareCases(lines, wanted));
+
+    bool toSuite = options.command == Command::EmitBundle;
+    SuiteWriter suite(wanted.targets, wanted.modes);
+    KernelFiles kernels(options.output);
+    auto add = [&](size_t index, const Result<Case> &prepared) -> Status {
+      if (!prepared)
+        return prepared.failure();
+      warnOf(*prepared, wanted.targets);
+      if (toSuite)
+        return suite.add(lines[index].text, *prepared);
+      for (const Build &build : prepared->builds)
+        WAIOPS_TRY(build.bundle ? kernels.add(*build.bundle) : build.bundle.failure());
+      return ok();
+    };
+    Status status = ok();
+    inOrder(lines.size(), options.chosenThreads(), cases.make,
+            [&](size_t index, auto prepared) { status = status ? add(index, prepared) : status; });
+    WAIOPS_TRY(status);
+    if (!toSuite)
+      return kernels.commit();
+    WAIOPS_ASSIGN(std::vector<uint8_t> bytes, suite.finish());
+    return write(asText(bytes), false);
+  }
+
+  static void warnOf(const Case &prepared, const std::vector<Target> &targets) {
+    for (const Problem &problem : prepared.problems)
+      note("warning: " + reportOf(prepared.vector.id, problem));
+    for (const Build &build : prepared.builds)
+      if (!build.bundle)
+        note(joinText("warning: ", prepared.vector.id, " does not compile for ",
+                      targets[build.target].name, " in mode ", nameOf(build.mode), ": ",
+                      build.bundle.failure().describe()));
+  }
+
+  /// The runtime takes the first variant that it can run, so a target must precede every lesser
+  /// one.
+  static std::vector<Target> bestFirst(const std::vector<Target> &targets) {
+    std::vector<Target> ordered;
+    for (const Target &target : targets)
+      if (std::ranges::count(ordered, target) == 0)
+        ordered.insert(
+            std::ranges::find_if(
+                ordered, [&](const Target &lesser) { return missingFrom(target, lesser).empty(); }),
+            target);
+    return ordered;
+  }
+
+  const Options &options;
+  GraphOptions graphOptions;
+  std::string input;
+  bool toStandardOutput;
+};
+
+} // namespace
+
+Status translate(const Options &options) {
+  WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
+  return Translator(options, std::move(graphOptions)).run();
+}
+
+} // namespace waiops::tools

@@ -1,0 +1,14 @@
+#include "host/compiler/Compiler.h"
+#include "tools/CommandLine.h"
+#include "tools/Commands.h"
+
+using namespace waiops::tools;
+
+int main(int argc, char **argv) {
+  return runProgram(Program::Waiops, argc, argv, [](const Options &options) {
+    if (options.command == Command::Check)
+      return report(check(options));
+    waiops::Compiler compiler;
+    return execute(options, {&compiler, waiops::conformance::prepareCases});
+  });
+}
