@@ -3,6 +3,7 @@
 
 #include "dialect/ops/Interval.h"
 #include "dialect/ops/Profile.h"
+#include "host/files/Text.h"
 #include "runtime/core/Status.h"
 #include "runtime/core/Tensor.h"
 
@@ -12,6 +13,8 @@
 #include <vector>
 
 namespace waiops::conformance {
+
+using namespace host;
 
 struct Decode {
   std::vector<Tensor> inputs;

@@ -1,12 +1,15 @@
 // What every program says, and how it ends. Internal.
 #pragma once
 
+#include "host/files/Text.h"
 #include "runtime/core/Status.h"
 
 #include <functional>
 #include <string>
 
 namespace waiops::tools {
+
+using namespace host;
 
 enum class Exit { Success = 0, Mismatch = 1, Usage = 2, Refusal = 3, Device = 4 };
 

@@ -4,6 +4,7 @@
 #include "host/run/Device.h"
 #include "host/run/FrameFiles.h"
 #include "host/run/Toolchain.h"
+#include "tools/Console.h"
 
 namespace waiops::tools {
 

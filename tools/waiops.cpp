@@ -8,7 +8,7 @@ int main(int argc, char **argv) {
   return runProgram(Program::Waiops, argc, argv, [](const Options &options) {
     if (options.command == Command::Check)
       return report(check(options));
-    waiops::Compiler compiler;
+    Compiler compiler;
     return execute(options, {&compiler, waiops::conformance::prepareCases});
   });
 }

@@ -6,7 +6,7 @@
 
 #include <link.h>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 std::string_view buildIdOf(const dl_phdr_info &object) {
@@ -48,4 +48,4 @@ const std::string &buildIdentity() {
   return identity;
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -11,7 +11,7 @@
 
 namespace fs = std::filesystem;
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// An entry is the bundle, its key and a checksum. Only files that end so are ever removed.
@@ -76,4 +76,4 @@ void BundleCache::trim() const {
   }
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace waiops {
+namespace waiops::host {
 
 /// Entries are replaced whole, so any number of processes may share a folder.
 class BundleCache {
@@ -34,4 +34,4 @@ private:
   uint64_t limitBytes;
 };
 
-} // namespace waiops
+} // namespace waiops::host

@@ -12,7 +12,7 @@
 #include <chrono>
 #include <filesystem>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 Result<std::vector<uint8_t>> compileAfresh(std::string_view file, const Target &target,
@@ -84,4 +84,4 @@ Result<Graph> loadAnyGraph(const std::string &path, Mode mode) {
   return Graph::load(asText(bundle->source), profileOf(mode));
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -4,7 +4,7 @@
 #include "dialect/graph/Graph.h"
 #include "host/run/Toolchain.h"
 
-namespace waiops {
+namespace waiops::host {
 
 constexpr Profile profileOf(Mode mode) {
   return mode == Mode::Acc32 ? Profile::Acc32 : Profile::Acc64;
@@ -22,4 +22,4 @@ public:
 /// From a graph file, from MLIR, or from a bundle's source.
 Result<Graph> loadAnyGraph(const std::string &path, Mode mode);
 
-} // namespace waiops
+} // namespace waiops::host

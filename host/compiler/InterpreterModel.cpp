@@ -3,7 +3,7 @@
 #include "dialect/interpreter/Interpreter.h"
 #include "runtime/core/Bundle_generated.h"
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 class InterpreterSession : public Session {
@@ -61,4 +61,4 @@ std::unique_ptr<Model> interpreterModel(std::shared_ptr<const Graph> graph, bool
   return std::make_unique<InterpreterModel>(std::move(graph), checkBounds);
 }
 
-} // namespace waiops
+} // namespace waiops::host

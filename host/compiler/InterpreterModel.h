@@ -4,8 +4,8 @@
 #include "dialect/graph/Graph.h"
 #include "host/run/Model.h"
 
-namespace waiops {
+namespace waiops::host {
 
 std::unique_ptr<Model> interpreterModel(std::shared_ptr<const Graph> graph, bool checkBounds);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// A dispatch may be named after a tensor, and such a name must not choose a path.
@@ -42,4 +42,4 @@ Status KernelFiles::add(std::span<const uint8_t> bundle) {
   return ok();
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 #include <set>
 #include <span>
 
-namespace waiops {
+namespace waiops::host {
 
 /// Writes each distinct kernel once, as FOLDER/NUMBER-VARIANT-DISPATCH.spv, all of them or none.
 class KernelFiles {
@@ -23,4 +23,4 @@ private:
   std::set<std::string> hashes;
 };
 
-} // namespace waiops
+} // namespace waiops::host

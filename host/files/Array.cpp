@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// Array::Elements lists its types narrowest first.
@@ -71,4 +71,4 @@ Array Array::repeated(int64_t height, int64_t width) const {
   });
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-namespace waiops {
+namespace waiops::host {
 
 /// Integer elements in (C, H, W) order. Unlike a Tensor's, they take no more room than they need.
 struct Array {
@@ -51,4 +51,4 @@ struct RealArray {
 /// The element type of one of an Array's vectors.
 template <class Vector> using ElementOf = typename std::remove_cvref_t<Vector>::value_type;
 
-} // namespace waiops
+} // namespace waiops::host

@@ -9,7 +9,7 @@
 
 namespace json = boost::json;
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 Failure bad(std::string message) { return {Code::File, std::move(message)}; }
@@ -100,4 +100,4 @@ std::string encodeJsonTensor(const Tensor &tensor) {
   return json::serialize(document) + "\n";
 }
 
-} // namespace waiops
+} // namespace waiops::host

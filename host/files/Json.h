@@ -11,7 +11,7 @@ namespace boost::json {
 class value;
 } // namespace boost::json
 
-namespace waiops {
+namespace waiops::host {
 
 /// Allows a byte-order mark. A failure says where the syntax is wrong.
 Result<boost::json::value> parseJson(std::string_view text);
@@ -27,4 +27,4 @@ Result<Tensor> tensorFromJson(const boost::json::value &value);
 Result<Tensor> decodeJsonTensor(std::string_view file);
 std::string encodeJsonTensor(const Tensor &tensor);
 
-} // namespace waiops
+} // namespace waiops::host

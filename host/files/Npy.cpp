@@ -8,7 +8,7 @@
 #include <cstring>
 #include <optional>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -255,4 +255,4 @@ std::string encodeNpy(const RealArray &array) {
   return encode('f', sizeof(float), array.shape, std::as_bytes(std::span(values)));
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace waiops {
+namespace waiops::host {
 
 /// Takes any integer or floating-point type, byte order and memory order, shaped (C, H, W),
 /// (1, C, H, W) or (H, W). An element past 64 signed bits is a FieldRange refusal with no site.
@@ -17,4 +17,4 @@ std::string encodeNpy(const Array &array);
 /// As float32.
 std::string encodeNpy(const RealArray &array);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 
 namespace fs = std::filesystem;
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// Pads each run of digits with zeros, so that comparing text compares numbers.
@@ -60,4 +60,4 @@ Failure inFile(const std::string &path, Failure failure) {
   return failure;
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace waiops {
+namespace waiops::host {
 
 /// The paths of a folder's entries, without the hidden ones, in name order. Numbers within names
 /// are ordered by their value, so that "frame2" comes before "frame10".
@@ -20,4 +20,4 @@ std::string extensionOf(const std::string &path);
 /// The failure, its message starting with the file's name.
 Failure inFile(const std::string &path, Failure failure);
 
-} // namespace waiops
+} // namespace waiops::host

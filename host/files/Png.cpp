@@ -6,7 +6,7 @@
 #include <cstring>
 #include <numeric>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// Deflate cannot shrink anything by more than this.
@@ -179,4 +179,4 @@ Result<std::string> encodePng(const Array &picture) {
   return writePixels(picture.shape, std::get<std::vector<uint16_t>>(picture.elements));
 }
 
-} // namespace waiops
+} // namespace waiops::host

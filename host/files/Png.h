@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace waiops {
+namespace waiops::host {
 
 struct PngReadOptions {
   /// A larger picture is a TooLarge refusal with no site, given before any pixel is read.
@@ -24,4 +24,4 @@ Result<Array> decodePng(std::string_view file, const PngReadOptions &options = {
 /// Takes 1 to 4 channels of uint8 or uint16.
 Result<std::string> encodePng(const Array &picture);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -10,7 +10,7 @@
 
 namespace json = boost::json;
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 const json::value *memberOf(const json::value *value, std::string_view key) {
@@ -62,4 +62,4 @@ Result<std::optional<Quantisation>> quantisationOf(std::string_view meta, std::s
   return {Quantisation{step, *offset}};
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-namespace waiops {
+namespace waiops::host {
 
 /// The real value of `q` is (q - zero) · scale.
 struct Quantisation {
@@ -27,4 +27,4 @@ struct Quantisation {
 /// What `meta.io.NAME` says, if anything. `meta` is a JSON object, or empty.
 Result<std::optional<Quantisation>> quantisationOf(std::string_view meta, std::string_view name);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -8,7 +8,7 @@
 
 namespace fs = std::filesystem;
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 Failure cannot(std::string_view verb, const std::string &path, std::string_view why) {
@@ -74,4 +74,4 @@ Status StagedFiles::commit() {
   return ok();
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace waiops {
+namespace waiops::host {
 
 /// Until `commit`, each file is a hidden one beside its destination, which the destructor removes.
 class StagedFiles {
@@ -31,4 +31,4 @@ private:
   std::vector<std::string> newFolders; ///< Parents first.
 };
 
-} // namespace waiops
+} // namespace waiops::host

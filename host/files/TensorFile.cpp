@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 constexpr Interval kByte = Interval::of<uint8_t>(), kWord = Interval::of<uint16_t>();
@@ -173,4 +173,4 @@ Result<std::string> encodeTensor(const std::string &path, const Array &array,
   return encodePng(*picture);
 }
 
-} // namespace waiops
+} // namespace waiops::host

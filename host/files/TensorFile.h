@@ -8,7 +8,7 @@
 #include <optional>
 #include <string>
 
-namespace waiops {
+namespace waiops::host {
 
 enum class TensorFormat { Npy, Json, Png };
 
@@ -46,4 +46,4 @@ Status checkEncodable(const std::string &path, const TensorSpec &output, const F
 Result<std::string> encodeTensor(const std::string &path, const Array &array,
                                  const TensorSpec &output, const FileContext &context, bool real);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -4,7 +4,7 @@
 #include <bit>
 #include <charconv>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// The length of the character that starts `text`, or 0 if it must not be shown.
@@ -108,4 +108,4 @@ std::string_view withoutByteOrderMark(std::string_view text) {
   return text.substr(text.starts_with("\xef\xbb\xbf") ? 3 : 0);
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-namespace waiops {
+namespace waiops::host {
 
 /// Spells control characters, direction overrides and invalid UTF-8 as \xNN, so that the text stays
 /// on its line and cannot drive a terminal. The result is valid in JSON and XML too.
@@ -38,4 +38,4 @@ std::optional<int64_t> parseInteger(std::string_view text);
 
 std::string_view withoutByteOrderMark(std::string_view text);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-namespace waiops {
+namespace waiops::host {
 
 inline Status checked(waiops_status status) {
   if (status == WAIOPS_OK)
@@ -22,4 +22,4 @@ Result<std::shared_ptr<T>> own(void (*release)(T *), auto create, Arguments... a
   return std::shared_ptr<T>(handle, release);
 }
 
-} // namespace waiops
+} // namespace waiops::host

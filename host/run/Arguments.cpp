@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 /// Names and paths may both hold '=', so the longest name that starts the argument is the one.
@@ -97,4 +97,4 @@ Result<std::vector<std::vector<int64_t>>> matchScalars(std::span<const std::stri
   return lists;
 }
 
-} // namespace waiops
+} // namespace waiops::host

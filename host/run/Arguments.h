@@ -3,7 +3,7 @@
 
 #include "host/run/Interface.h"
 
-namespace waiops {
+namespace waiops::host {
 
 /// One entry for each of `specs`, empty where it got no file; then the files that are left over.
 /// A file without a name goes to the first tensor that has none. `role` is "input" or "output".
@@ -15,4 +15,4 @@ Result<std::vector<std::string>> matchFiles(std::span<const std::string> argumen
 Result<std::vector<std::vector<int64_t>>> matchScalars(std::span<const std::string> arguments,
                                                        std::span<const ScalarSpec> specs);
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <random>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -119,4 +119,4 @@ Result<BenchmarkResult> benchmark(Model &model, const SessionOptions &options, F
   return result;
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -3,7 +3,7 @@
 
 #include "host/run/Model.h"
 
-namespace waiops {
+namespace waiops::host {
 
 struct Sides {
   int64_t height = 0, width = 0;
@@ -32,4 +32,4 @@ struct BenchmarkResult {
 Result<BenchmarkResult> benchmark(Model &model, const SessionOptions &options, Frame &frame,
                                   uint32_t milliseconds);
 
-} // namespace waiops
+} // namespace waiops::host

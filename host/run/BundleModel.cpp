@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 waiops_buffer bufferOf(Array &array) {
@@ -174,4 +174,4 @@ Result<std::unique_ptr<Model>> OpenBundle::load(const Device &device,
   return {std::make_unique<BundleModel>(std::move(model), signature, device, info)};
 }
 
-} // namespace waiops
+} // namespace waiops::host

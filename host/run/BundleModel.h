@@ -7,7 +7,7 @@
 
 struct waiops_bundle;
 
-namespace waiops {
+namespace waiops::host {
 
 class OpenBundle {
 public:
@@ -30,4 +30,4 @@ private:
   Interface signature;
 };
 
-} // namespace waiops
+} // namespace waiops::host

@@ -3,7 +3,7 @@
 #include "host/files/Text.h"
 #include "host/run/Api.h"
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 using Context = std::shared_ptr<waiops_context>;
@@ -108,4 +108,4 @@ Result<std::vector<VulkanDeviceInfo>> listVulkanDevices() {
   return devices;
 }
 
-} // namespace waiops
+} // namespace waiops::host

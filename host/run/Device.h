@@ -8,7 +8,7 @@
 
 struct waiops_device;
 
-namespace waiops {
+namespace waiops::host {
 
 struct DeviceOptions {
   std::string name = "auto"; ///< "auto", "vulkan", "vulkan:N", "cpu" or "interp".
@@ -47,4 +47,4 @@ struct VulkanDeviceInfo {
 /// Best first.
 Result<std::vector<VulkanDeviceInfo>> listVulkanDevices();
 
-} // namespace waiops
+} // namespace waiops::host

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 using SessionFactory = std::function<Result<std::unique_ptr<Session>>()>;
@@ -100,4 +100,4 @@ std::unique_ptr<Model> withFallback(std::unique_ptr<Model> device, ModelFactory 
   return std::make_unique<FallbackModel>(std::move(device), std::move(makeHost));
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace waiops {
+namespace waiops::host {
 
 using ModelFactory = std::function<Result<std::unique_ptr<Model>>()>;
 
@@ -13,4 +13,4 @@ using ModelFactory = std::function<Result<std::unique_ptr<Model>>()>;
 /// Code::DeviceLimit, unless the session has a memory cap, which the host would not keep.
 std::unique_ptr<Model> withFallback(std::unique_ptr<Model> device, ModelFactory makeHost);
 
-} // namespace waiops
+} // namespace waiops::host

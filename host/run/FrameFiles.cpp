@@ -10,7 +10,7 @@
 
 namespace fs = std::filesystem;
 
-namespace waiops {
+namespace waiops::host {
 namespace {
 
 constexpr std::string_view kFrameName = "{}";
@@ -184,4 +184,4 @@ Failure FrameFiles::explain(size_t index, const Frame &frame, Failure failure) c
   return failure;
 }
 
-} // namespace waiops
+} // namespace waiops::host

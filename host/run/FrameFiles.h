@@ -4,7 +4,7 @@
 #include "host/files/StagedFiles.h"
 #include "host/run/Model.h"
 
-namespace waiops {
+namespace waiops::host {
 
 struct FrameArguments {
   std::vector<std::string> inputs, outputs; ///< "[NAME=]FILE"
@@ -45,4 +45,4 @@ private:
   std::vector<std::string> outputs; ///< Paths, or for a sequence patterns with "{}".
 };
 
-} // namespace waiops
+} // namespace waiops::host

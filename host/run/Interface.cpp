@@ -3,7 +3,7 @@
 #include "runtime/core/Signature.h"
 #include "runtime/core/Text.h"
 
-namespace waiops {
+namespace waiops::host {
 
 Interface::Interface(std::shared_ptr<const fb::SignatureT> recorded)
     : signature(std::move(recorded)) {
@@ -27,4 +27,4 @@ Status Interface::admits(std::span<const Shape> shapes, std::span<const int64_t>
   return ok();
 }
 
-} // namespace waiops
+} // namespace waiops::host

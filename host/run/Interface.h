@@ -6,11 +6,11 @@
 #include <memory>
 #include <span>
 
-namespace waiops {
-
-namespace fb {
+namespace waiops::fb {
 struct SignatureT;
-} // namespace fb
+} // namespace waiops::fb
+
+namespace waiops::host {
 
 struct ScalarSpec {
   std::string name;
@@ -34,4 +34,4 @@ private:
   std::shared_ptr<const fb::SignatureT> signature;
 };
 
-} // namespace waiops
+} // namespace waiops::host

@@ -2,7 +2,7 @@
 
 #include "runtime/core/Digest.h"
 
-namespace waiops {
+namespace waiops::host {
 
 std::string Frame::digest() const {
   constexpr size_t kPiece = 4096;
@@ -26,4 +26,4 @@ Status Session::decode(Frame &frame) {
   return wait();
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -5,7 +5,7 @@
 
 #include <memory>
 
-namespace waiops {
+namespace waiops::host {
 
 /// One decode's arguments and results.
 struct Frame {
@@ -74,4 +74,4 @@ public:
   std::vector<std::string> passedOver;
 };
 
-} // namespace waiops
+} // namespace waiops::host

@@ -6,7 +6,7 @@
 #include "runtime/core/Bundle.h"
 #include "runtime/core/File.h"
 
-namespace waiops {
+namespace waiops::host {
 
 using LoadedModel = Result<std::unique_ptr<Model>>;
 
@@ -75,4 +75,4 @@ LoadedModel ModelLoader::orInterpret(LoadedModel model, std::string_view graph) 
   return interpreter;
 }
 
-} // namespace waiops
+} // namespace waiops::host

@@ -4,7 +4,7 @@
 #include "host/run/BundleModel.h"
 #include "host/run/Toolchain.h"
 
-namespace waiops {
+namespace waiops::host {
 
 struct ModelLoader {
   const Device &device;
@@ -26,4 +26,4 @@ private:
                                              std::string_view graph) const;
 };
 
-} // namespace waiops
+} // namespace waiops::host

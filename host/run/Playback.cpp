@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace waiops {
+namespace waiops::host {
 
 Result<int64_t> Playback::run(Model &model, const SessionOptions &options) const {
   // Without state, frames are independent, so a second session can transfer while the first
@@ -44,4 +44,4 @@ Result<int64_t> Playback::run(Model &model, const SessionOptions &options) const
   return handOffs;
 }
 
-} // namespace waiops
+} // namespace waiops::host

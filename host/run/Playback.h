@@ -5,7 +5,7 @@
 
 #include <functional>
 
-namespace waiops {
+namespace waiops::host {
 
 struct Playback {
   size_t frames = 0;
@@ -19,4 +19,4 @@ struct Playback {
   Result<int64_t> run(Model &model, const SessionOptions &options) const;
 };
 
-} // namespace waiops
+} // namespace waiops::host

@@ -7,7 +7,7 @@
 
 #include <functional>
 
-namespace waiops {
+namespace waiops::host {
 
 struct GraphOptions {
   Mode mode = Mode::Default;
@@ -31,4 +31,4 @@ public:
                                                    const GraphOptions &options) const = 0;
 };
 
-} // namespace waiops
+} // namespace waiops::host
