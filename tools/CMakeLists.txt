@@ -7,10 +7,18 @@ add_library(WaiopsCommands STATIC
   Conform.cpp
   Console.cpp
   Devices.cpp
+  LocalDriver.cpp
   Options.cpp
   Run.cpp)
 target_link_libraries(WaiopsCommands PUBLIC WaiopsConformance PRIVATE CLI11::CLI11 WaiopsRuntime)
 target_compile_options(WaiopsCommands PRIVATE -O0) # nothing here is worth its optimiser's time
+
+# For LocalDriver.cpp.
+file(GLOB lavapipe ${WAIOPS_VULKAN_PREFIX}/share/vulkan/icd.d/lvp_icd*.json)
+if(lavapipe)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/waiops)
+  file(CREATE_LINK ${lavapipe} ${PROJECT_BINARY_DIR}/share/waiops/lavapipe.json SYMBOLIC)
+endif()
 
 add_executable(waiops-run waiops-run.cpp)
 target_link_libraries(waiops-run PRIVATE WaiopsCommands)

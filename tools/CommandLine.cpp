@@ -2,6 +2,7 @@
 
 #include "host/files/Text.h"
 #include "runtime/include/waiops.h"
+#include "tools/LocalDriver.h"
 
 #include <CLI/CLI.hpp>
 
@@ -237,6 +238,7 @@ constexpr std::pair<const char *, const char *> kPrograms[] = {
 int runProgram(Program program, int argc, char **argv,
                const std::function<Exit(const Options &)> &execute) {
   return guardedMain([&] {
+    offerLocalDriver();
     auto [name, description] = kPrograms[static_cast<int>(program)];
     CLI::App app(description, name);
     app.set_version_flag("--version", joinText(name, " ", waiops_version()));
