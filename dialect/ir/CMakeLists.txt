@@ -7,7 +7,7 @@ mlir_tablegen(Types.h.inc -gen-typedef-decls -typedefs-dialect=waiops)
 mlir_tablegen(Types.cpp.inc -gen-typedef-defs -typedefs-dialect=waiops)
 mlir_tablegen(Attributes.h.inc -gen-attrdef-decls -attrdefs-dialect=waiops)
 mlir_tablegen(Attributes.cpp.inc -gen-attrdef-defs -attrdefs-dialect=waiops)
-foreach(name GraphOps Operators)
+foreach(name GraphOps KernelOps Operators)
   set(LLVM_TARGET_DEFINITIONS ${name}.td)
   mlir_tablegen(${name}.h.inc -gen-op-decls)
   mlir_tablegen(${name}.cpp.inc -gen-op-defs)
@@ -22,6 +22,7 @@ add_library(WaiopsIr STATIC
   Dialect.cpp
   FieldAttributes.cpp
   GraphOps.cpp
+  KernelOps.cpp
   ListingConversion.cpp
   Operators.cpp
   Rules.cpp)

@@ -46,6 +46,7 @@ void WaiopsDialect::initialize() {
       >();
   addOperations<GraphOp, OutputOp>();
   registerOperators();
+  registerKernelOps();
   addInterfaces<BoundsAliases>();
 }
 

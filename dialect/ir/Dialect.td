@@ -18,6 +18,7 @@ def Waiops_Dialect : Dialect {
   let extraClassDeclaration = [{
   private:
     void registerOperators();
+    void registerKernelOps();
   }];
 }
 

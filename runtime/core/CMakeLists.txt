@@ -22,6 +22,6 @@ add_library(WaiopsCore STATIC
   KnownAnswer.cpp
   Signature.cpp
   Status.cpp
-  Target.cpp)
+  Target.cpp TileTable.cpp)
 target_include_directories(WaiopsCore SYSTEM PRIVATE ${WAIOPS_XXHASH_INCLUDE_DIR})
 target_link_libraries(WaiopsCore PRIVATE Boost::json ${WAIOPS_CRYPTO_LIBRARY})

@@ -1,0 +1,146 @@
+#include "lowering/Compile.h"
+
+#include "dialect/graph/Graph.h"
+#include "lowering/export/KnownAnswerTest.h"
+#include "lowering/export/VulkanVariant.h"
+#include "lowering/passes/GraphFacts.h"
+#include "runtime/core/Bundle.h"
+#include "runtime/core/TileTable.h"
+
+#include <llvm/Support/ThreadPool.h>
+#include <mlir/Pass/PassManager.h>
+
+namespace waiops {
+
+using namespace lowering;
+
+namespace {
+
+/// One variant's way from the packed graph to kernels, in a context of its own.
+class Lowering {
+public:
+  static Result<Lowering> decide(const PackedGraph &source, const SelectTargetOptions &target) {
+    WAIOPS_ASSIGN(Graph graph, Graph::load(source.bytes));
+    Lowering lowering(std::move(graph));
+    WAIOPS_TRY(lowering.run([&](mlir::PassManager &passes) { addDecisionPasses(passes, target); }));
+    return lowering;
+  }
+
+  std::vector<OperatorReport> report() const {
+    std::vector<OperatorReport> reports;
+    for (mlir::Operation &op : operatorsOf(*graph.module().getOps<ir::GraphOp>().begin()))
+      reports.push_back({textAt(&op, attr::kForm).str(), textAt(&op, attr::kReason).str(),
+                         int(numberAt(&op, attr::kLimbs, 1)),
+                         int(numberAt(&op, attr::kKernel, -1))});
+    return reports;
+  }
+
+  Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles) {
+    WAIOPS_TRY(run([&](mlir::PassManager &passes) { addKernelPasses(passes, tiles); }));
+    mlir::ModuleOp module = graph.module();
+    return exportVulkanVariant(*module.getOps<ir::ProgramOp>().begin(), machineOf(module), source);
+  }
+
+private:
+  explicit Lowering(Graph graph) : graph(std::move(graph)) {}
+
+  Status run(llvm::function_ref<void(mlir::PassManager &)> add) {
+    mlir::MLIRContext *context = graph.module().getContext();
+    std::string error;
+    mlir::ScopedDiagnosticHandler handler(context, [&](mlir::Diagnostic &diagnostic) {
+      if (error.empty())
+        error = diagnostic.str();
+    });
+    // Verifying a graph runs its bound rules again, and SPIRV-Tools checks what comes out.
+    mlir::PassManager passes(context);
+    passes.enableVerifier(false);
+    add(passes);
+    if (mlir::failed(passes.run(graph.module())))
+      return Failure{Code::Internal, "the lowering failed: " + error};
+    return ok();
+  }
+
+  Graph graph;
+};
+
+struct Job {
+  SelectTargetOptions target;
+  ChooseTilesOptions tiles;
+  std::vector<OperatorReport> operators;
+  Result<fb::VariantT> variant = Failure{Code::Internal, "the variant was not built"};
+};
+
+SelectTargetOptions selectionOf(const Target &target, Mode mode, bool lanes) {
+  return {toJson(target), std::string(nameOf(mode)), lanes};
+}
+
+/// Best first. A variant that relies on a lane layout always has a portable one after it.
+std::vector<Job> jobsFor(const CompileOptions &options) {
+  std::vector<Job> jobs;
+  for (const Target &target : options.targets) {
+    bool lanes = options.laneLayouts && Machine{target}.mayKnowLanes();
+    for (int rank = 0; rank < options.tuning.candidates; ++rank)
+      jobs.push_back({selectionOf(target, options.mode, lanes),
+                      {"", rank, options.tuning.height, options.tuning.width}});
+    if (options.tuning.candidates > 0)
+      break;
+    if (lanes)
+      jobs.push_back({selectionOf(target, options.mode, true), {options.tileTable}});
+    jobs.push_back({selectionOf(target, options.mode, false), {options.tileTable}});
+  }
+  return jobs;
+}
+
+Result<fb::VariantT> build(Job &job, const PackedGraph &source) {
+  WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(source, job.target));
+  job.operators = lowering.report();
+  WAIOPS_ASSIGN(fb::VariantT variant, lowering.emit(source, job.tiles));
+  if (job.tiles.candidate >= 0)
+    variant.name += "/" + std::to_string(job.tiles.candidate);
+  return variant;
+}
+
+Status checkOptions(const CompileOptions &options) {
+  if (options.targets.empty())
+    return Failure{Code::Usage, "there is no target to compile for"};
+  for (const Target &target : options.targets)
+    if (target.backend != Target::Backend::Vulkan)
+      return Failure{Code::Usage, "this release cannot compile for " + target.name};
+  WAIOPS_TRY(parseTileTable(options.tileTable));
+  return ok();
+}
+
+} // namespace
+
+Result<Compilation> compile(const Graph &graph, const CompileOptions &options) {
+  WAIOPS_TRY(checkOptions(options));
+  PackedGraph source = graph.toPacked();
+  fb::BundleT bundle;
+  bundle.compiler = "waiops " WAIOPS_VERSION;
+  bundle.signature = std::make_unique<fb::SignatureT>(signatureOf(graph));
+
+  std::vector<Job> jobs = jobsFor(options);
+  {
+    llvm::DefaultThreadPool threads;
+    for (Job &job : jobs)
+      threads.async([&] { job.variant = build(job, source); });
+    if (options.knownAnswer)
+      bundle.known_answer = makeKnownAnswer(graph, *bundle.signature);
+    threads.wait();
+  }
+  for (Job &job : jobs) {
+    if (!job.variant)
+      return job.variant.failure();
+    bundle.variants.push_back(std::make_unique<fb::VariantT>(std::move(*job.variant)));
+  }
+  bundle.source.assign(source.bytes.begin(), source.bytes.end());
+  return Compilation{sealBundle(bundle), std::move(jobs.front().operators)};
+}
+
+Result<std::vector<OperatorReport>> explain(const Graph &graph, const Target &target, Mode mode) {
+  WAIOPS_ASSIGN(Lowering lowering,
+                Lowering::decide(graph.toPacked(), selectionOf(target, mode, false)));
+  return lowering.report();
+}
+
+} // namespace waiops

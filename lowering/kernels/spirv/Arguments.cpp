@@ -1,0 +1,142 @@
+#include "lowering/kernels/spirv/Arguments.h"
+
+#include "lowering/plan/Tiling.h"
+
+#include <mlir/IR/Matchers.h>
+
+namespace waiops::lowering::spirv {
+namespace {
+
+Emitter::Interface complete(Emitter::Interface interface, const Layout &layout, bool pinned) {
+  interface.parameters = layout.parameters();
+  interface.readOnly.assign(layout.bindings(), true);
+  for (auto [index, written] : llvm::enumerate(layout.written))
+    interface.readOnly[1 + index] = !written && !pinned;
+  return interface;
+}
+
+template <class List, class Item> int64_t indexIn(const List &list, const Item &item) {
+  return llvm::find(list, item) - list.begin();
+}
+
+} // namespace
+
+Layout::Layout(ir::KernelOp kernel) {
+  auto addSize = [&](Size size) {
+    if (!mlir::matchPattern(size.value, mlir::m_Constant()) && !llvm::is_contained(sizes, size))
+      sizes.push_back(size);
+  };
+  auto addBuffer = [&](mlir::Value buffer, bool writes) {
+    if (llvm::is_contained(buffers, buffer))
+      return;
+    buffers.push_back(buffer);
+    written.push_back(writes);
+    addSize({ir::bufferOf(buffer).getWidth()});
+  };
+  addSize({kernel.getHeight()});
+  addSize({kernel.getWidth()});
+  for (mlir::Value side : kernel.getExtent())
+    addSize({side});
+  if (kernel.getPacked())
+    addBuffer(kernel.getPacked(), false);
+  kernel.walk([&](mlir::Operation *op) {
+    if (mlir::isa<ir::ReadOp, ir::WriteOp, ir::RaiseOp>(op))
+      addBuffer(op->getOperand(0), !mlir::isa<ir::ReadOp>(op));
+    if (auto parameter = mlir::dyn_cast<ir::ParameterOp>(op))
+      addSize({parameter.getSize(), parameter.getHigh()});
+    auto lookup = mlir::dyn_cast<ir::LookupOp>(op);
+    if (auto list = lookup ? lookup.getResourceAttr() : nullptr;
+        list && !llvm::is_contained(lists, list.getValue()))
+      lists.push_back(list.getValue());
+  });
+}
+
+Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, bool pinned)
+    : layout(kernel), e(kernel.getContext(), complete(std::move(interface), layout, pinned)) {}
+
+Word Arguments::size(mlir::Value value, bool high) {
+  if (auto constant = value.getDefiningOp<mlir::arith::ConstantIntOp>())
+    return e.word(high ? constant.value() >> 32 : constant.value());
+  return e.parameter(2 + layout.bindings() + indexIn(layout.sizes, Layout::Size{value, high}));
+}
+
+int Arguments::bindingOf(mlir::Value buffer) const {
+  return 1 + int(indexIn(layout.buffers, buffer));
+}
+
+Word Arguments::load(mlir::Value buffer, Word index, int64_t words) {
+  int binding = bindingOf(buffer);
+  return e.load(binding, baseOf(binding, words) + index, words);
+}
+
+void Arguments::store(mlir::Value buffer, Word index, llvm::ArrayRef<Word> words) {
+  int binding = bindingOf(buffer);
+  Word at = baseOf(binding, int64_t(words.size())) + index;
+  e.store(binding, at, e.vector(words));
+}
+
+void Arguments::raise(mlir::Value flag) {
+  int binding = bindingOf(flag);
+  e.atomicOr(binding, baseOf(binding, 1), e.word(1));
+}
+
+Words Arguments::constants(llvm::ArrayRef<int64_t> values, Word first, int64_t count) {
+  std::optional<int64_t> known = llvm::all_equal(values) ? 0 : first.constant();
+  Words result;
+  if (known) {
+    for (int64_t i = 0; i < count; ++i)
+      result.push_back(e.word(values[std::min<size_t>(*known + i, values.size() - 1)]));
+    return result;
+  }
+  std::vector<int32_t> words(values.begin(), values.end());
+  words.resize(roundUp(int64_t(words.size()), 4));
+  auto [entry, fresh] = pooled.try_emplace(words, int64_t(pool.size()));
+  if (fresh)
+    llvm::append_range(pool, words);
+  int64_t width = std::min<int64_t>(count, 4);
+  Word start = baseOf(0, width) + first / width;
+  for (int64_t i = 0; i < count; i += width)
+    result.append(e.split(e.load(0, start + (entry->second + i) / width, width)));
+  return result;
+}
+
+Word Arguments::lookUp(ir::LookupOp lookup, Word index) {
+  if (mlir::DenseI64ArrayAttr values = lookup.getValuesAttr()) {
+    if (auto staged = tables.find(values); staged != tables.end() && !lookup.getHigh())
+      return e.loadEntry(staged->second.array, index) + staged->second.offset;
+    if (!lookup.getHigh())
+      return constant(values, index);
+    return constant(
+        llvm::map_to_vector(values.asArrayRef(), [](int64_t value) { return value >> 32; }), index);
+  }
+  auto binding = int(layout.bindings() - 1);
+  auto bytes = int64_t(lookup.getElementBytes());
+  Word start = e.parameter(layout.parameters() - int64_t(layout.lists.size()) +
+                           indexIn(layout.lists, lookup.getResourceAttr().getValue()));
+  Word address = start + index * bytes + (lookup.getHigh() ? 4 : 0);
+  Word word = e.load(binding, baseOf(binding, 1) + address / 4, 1);
+  return e.bits(word, address % 4 * 8, 8 * std::min<int64_t>(bytes, 4), true);
+}
+
+void Arguments::stageTables(mlir::Region &region, Word thread, int64_t threads, bool hasBytes) {
+  int64_t room = kTableBytes;
+  region.walk([&](ir::LookupOp lookup) {
+    mlir::DenseI64ArrayAttr values = lookup.getValuesAttr();
+    if (!values || lookup.getElementBytes() != 4 || tables.contains(values))
+      return;
+    // A byte table spreads over fewer banks' words, so more lanes are served at once.
+    auto [lo, hi] = std::ranges::minmax(values.asArrayRef());
+    bool bytes = hasBytes && hi - lo < 256;
+    int64_t size = roundUp(values.size() * (bytes ? 1 : 4), 16);
+    if (size > room)
+      return;
+    room -= size;
+    Table table{e.table(values.size(), bytes ? 8 : 32), bytes ? lo : 0};
+    e.loop(thread, e.word(values.size()), e.word(threads), [&](Word index) {
+      e.storeEntry(table.array, index, constant(values, index) - table.offset);
+    });
+    tables[values] = table;
+  });
+}
+
+} // namespace waiops::lowering::spirv

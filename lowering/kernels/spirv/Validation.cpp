@@ -1,0 +1,24 @@
+#include "lowering/kernels/spirv/Validation.h"
+
+#include <spirv-tools/libspirv.h>
+
+#include <memory>
+
+namespace waiops::lowering::spirv {
+
+Status validate(std::span<const uint32_t> code, bool usesMatrices) {
+#ifdef WAIOPS_OLD_SPIRV_TOOLS // a release from before KHR cooperative matrices rejects them all
+  if (usesMatrices)
+    return ok();
+#endif
+  std::unique_ptr<spv_context_t, decltype(&spvContextDestroy)> context(
+      spvContextCreate(usesMatrices ? SPV_ENV_VULKAN_1_3 : SPV_ENV_VULKAN_1_1), spvContextDestroy);
+  spv_diagnostic diagnostic = nullptr;
+  if (spvValidateBinary(context.get(), code.data(), code.size(), &diagnostic) == SPV_SUCCESS)
+    return ok();
+  std::string reason = diagnostic ? diagnostic->error : "no reason was given";
+  spvDiagnosticDestroy(diagnostic);
+  return Failure{Code::Internal, "a kernel is not valid SPIR-V: " + reason};
+}
+
+} // namespace waiops::lowering::spirv

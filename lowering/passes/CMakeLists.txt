@@ -1,0 +1,26 @@
+include_directories(SYSTEM ${MLIR_INCLUDE_DIRS}) # where mlir_tablegen looks
+set(LLVM_TARGET_DEFINITIONS Passes.td)
+mlir_tablegen(Passes.h.inc -gen-pass-decls)
+add_public_tablegen_target(WaiopsPassesIncludes)
+
+# ../program holds the parts of waiops-build-kernels.
+add_library(WaiopsPasses STATIC
+  BuildKernels.cpp
+  ChooseForms.cpp
+  ChooseStorage.cpp
+  ChooseTiles.cpp
+  Fuse.cpp
+  Narrow.cpp
+  PackWeights.cpp
+  PairWords.cpp
+  Pipeline.cpp
+  ReuseBuffers.cpp
+  Sum.cpp
+  ../program/Edges.cpp
+  ../program/Elements.cpp
+  ../program/Program.cpp
+  ../program/Reductions.cpp
+  ../program/TiledSum.cpp)
+add_dependencies(WaiopsPasses WaiopsPassesIncludes)
+target_link_libraries(WaiopsPasses PUBLIC WaiopsPlan WaiopsRegion)
+waiops_use_mlir(WaiopsPasses)

@@ -1,0 +1,128 @@
+// waiops-pack-weights: a tiled kernel's weights, in the order in which its tile loop uses them.
+//
+// The bundle keeps weights in the graph's own order. Packing is an ordinary kernel, which runs once
+// when the model is loaded, or before each decode if the weights arrive with it.
+
+#include "lowering/passes/Passes.h"
+#include "lowering/program/Program.h"
+
+#include <mlir/IR/IRMapping.h>
+
+#include <map>
+
+namespace waiops::lowering {
+
+#define GEN_PASS_DEF_PACKWEIGHTS
+#include "lowering/passes/Passes.h.inc"
+
+namespace {
+
+constexpr int64_t kQuadBytes = 16;
+
+/// Takes mixed-radix digits off a number, lowest first.
+struct Digits {
+  Term rest;
+
+  Term take(int64_t radix) {
+    Term digit = rest % radix;
+    rest = rest / radix;
+    return digit;
+  }
+};
+
+/// Which of a unit's columns lies in column `inFragment` of fragment `fragment`. Where the lanes
+/// are known, the order leaves each lane with adjacent columns: see `ownerOf`.
+Term columnInUnit(const Tiling &tiling, Term fragment, Term inFragment) {
+  if (!tiling.machine.knownLanes)
+    return fragment * tiling.team.columns + inFragment;
+  Digits digits{inFragment};
+  Term odd = digits.take(2), lane = digits.take(4);
+  return lane * tiling.threadColumns() + fragment * 4 + digits.rest * 2 + odd;
+}
+
+/// The limb that belongs in the byte at hand. Tiling gives the order.
+Term packedByte(KernelRegion &e, ir::KernelOp kernel, const Tiling &tiling) {
+  const Contraction &sum = tiling.sum;
+  Digits digits{e.column};
+  Term inFragment = digits.take(tiling.team.columns), quad = digits.take(tiling.team.depthQuads());
+  Term fragment = digits.take(tiling.tile.fragments), limb = digits.take(sum.weightLimbs);
+  Term term = digits.take(sum.terms), tapRow = digits.take(sum.rows.most());
+  Term tapColumn = digits.take(sum.columns.most()), step = digits.take(tiling.unitSteps);
+  Term unit = e.min(digits.rest, e.literal(tiling.units - 1));
+
+  Term column = unit * tiling.unitColumns() + columnInUnit(tiling, fragment, inFragment);
+  Term start = e.lookup(ops::Constants(tiling.unitStart), unit);
+  Term depth = (start + step * tiling.team.depthQuads() + quad) * kQuadBytes + e.channel;
+  Term lastDepth = e.literal(sum.depth.count() - 1);
+
+  mlir::Block &weights = kernel.getWeights().front();
+  mlir::IRMapping mapping;
+  Term arguments[] = {e.min(column, e.literal(tiling.columns.count() - 1)), e.min(depth, lastDepth),
+                      tapRow, tapColumn, e.row};
+  for (auto [from, to] : llvm::zip(weights.getArguments(), arguments))
+    mapping.map(from, to.value);
+  for (mlir::Operation &op : weights.without_terminator())
+    e.builder().clone(op, mapping);
+
+  Term weight = e.literal(0);
+  for (auto [index, given] : llvm::enumerate(weights.getTerminator()->getOperands()))
+    weight =
+        e.select(e.equal(term, e.literal(int64_t(index))), e.wrap(mapping.lookup(given)), weight);
+  weight = e.select(e.less(lastDepth, depth), e.literal(0), weight);
+  if (sum.weightLimbs == 1)
+    return weight;
+  // Only the low word matters, whatever the bias does to the rest.
+  return weightLimb(e, weight, limb);
+}
+
+mlir::Value pack(Program &program, ir::KernelOp kernel, const Tiling &tiling) {
+  Sizes &sizes = program.sizes;
+  bool varies = kernel.getWeights()
+                    .walk([](mlir::Operation *op) {
+                      return mlir::isa<ir::ReadOp, ir::ParameterOp>(op)
+                                 ? mlir::WalkResult::interrupt()
+                                 : mlir::WalkResult::advance();
+                    })
+                    .wasInterrupted() ||
+                tiling.sum.weightsByRow != 0;
+  Sides sides{tiling.sum.weightsByRow != 0 ? sizes.wrap(kernel.getHeight()) : sizes.literal(1),
+              sizes.literal(tiling.units * tiling.unitQuads())};
+  mlir::Value buffer =
+      program.buffer(kernel.getLabel(), varies ? ir::role::kWorking : ir::role::kResident, sides,
+                     kQuadBytes, signedRange(1), {1, 0});
+  Columns columns = Columns::of(kQuadBytes);
+  ir::KernelOp packer =
+      program.kernel(kernel.getLabel(), varies ? ir::stage::kCompute : ir::stage::kInitialise,
+                     sides, columns, kernel);
+  packer.setPlanAttr(toAttribute(kernel.getContext(), Spread{4}));
+  KernelRegion body(packer.getBody(), columns, sides);
+  body.write(buffer, packedByte(body, kernel, tiling));
+  body.finish();
+  return buffer;
+}
+
+struct PackWeights : impl::PackWeightsBase<PackWeights> {
+  void runOnOperation() override {
+    Machine machine = machineOf(getOperation());
+    for (ir::ProgramOp op : getOperation().getOps<ir::ProgramOp>()) {
+      Program program(op);
+      // The copies of a kernel for different sizes share their weights where the order is the same.
+      std::map<std::array<int64_t, 3>, mlir::Value> packed;
+      int64_t serial = 0;
+      for (ir::KernelOp kernel : llvm::to_vector(op.getOps<ir::KernelOp>())) {
+        if (kernel.getWeights().empty() || !kernel.getPlan())
+          continue;
+        Tiling tiling = tilingOf(kernel, machine);
+        mlir::Value &buffer = packed[{numberAt(kernel, attr::kLayer, --serial),
+                                      tiling.tile.fragments, tiling.unitSteps}];
+        if (!buffer)
+          buffer = pack(program, kernel, tiling);
+        kernel.getPackedMutable().assign(buffer);
+        kernel.getWeights().front().erase();
+      }
+    }
+  }
+};
+
+} // namespace
+} // namespace waiops::lowering
