@@ -2,6 +2,7 @@
 #include "runtime/core/Bundle.h"
 
 #include "runtime/core/KnownAnswer.h"
+#include "runtime/core/Plan.h"
 #include "runtime/core/Signature.h"
 #include "runtime/core/Text.h"
 
@@ -149,7 +150,7 @@ private:
       if (!requireIndex(binding.buffer(), variant.buffers, "a binding's buffer"))
         continue;
       BufferKind kind = variant.buffers[binding.buffer()]->kind;
-      bool ofDecode = kind == BufferKind::Working || kind == BufferKind::Transfer;
+      bool ofDecode = belongsToDecode(kind);
       if (dispatch.stage == Stage::Initialise)
         require(!ofDecode, "an initialiser binds a decode's buffer");
       bool writable = dispatch.stage == Stage::Initialise ? kind == BufferKind::Resident : ofDecode;

@@ -16,10 +16,12 @@ add_library(WaiopsCore STATIC
   Bundle.cpp
   BundleVerifier.cpp
   Checksum.cpp
+  Conversion.cpp
   Digest.cpp
   Expression.cpp
   File.cpp
   KnownAnswer.cpp
+  Plan.cpp
   Signature.cpp
   Status.cpp
   Target.cpp TileTable.cpp)

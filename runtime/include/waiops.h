@@ -33,7 +33,13 @@ extern "C" {
 #define WAIOPS_API
 #endif
 
-#define WAIOPS_INIT(type) {sizeof(type)}
+/* clang-format off */
+#ifdef __cplusplus
+#define WAIOPS_INIT(type) [] { type blank{}; blank.struct_size = sizeof blank; return blank; }()
+#else
+#define WAIOPS_INIT(type) {.struct_size = sizeof(type)}
+#endif
+/* clang-format on */
 
 /* ---- Status ---- */
 
@@ -113,6 +119,9 @@ typedef struct waiops_device_options {
 WAIOPS_API waiops_status waiops_context_create(const waiops_context_options *options,
                                                waiops_context **context);
 WAIOPS_API void waiops_context_release(waiops_context *context);
+/* Fails with the validation layer's messages that no other call has given, such as those from
+ * releasing a device. */
+WAIOPS_API waiops_status waiops_context_check(const waiops_context *context);
 /* Devices are numbered best first: hardware, and then software drivers, the newest first. */
 WAIOPS_API size_t waiops_context_device_count(const waiops_context *context);
 WAIOPS_API waiops_status waiops_context_device_info(const waiops_context *context, size_t index,

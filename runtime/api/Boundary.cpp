@@ -1,0 +1,62 @@
+#include "runtime/api/Boundary.h"
+
+namespace waiops::api {
+namespace {
+
+static_assert(WAIOPS_MALFORMED == static_cast<int>(Code::Malformed) &&
+              WAIOPS_OVERFLOW == static_cast<int>(Code::Overflow) &&
+              WAIOPS_USAGE == static_cast<int>(Code::Usage) &&
+              WAIOPS_INTERNAL == static_cast<int>(Code::Internal));
+
+thread_local std::string lastMessage, lastSite;
+
+Result<size_t> structSize(const void *given) {
+  size_t bytes = *static_cast<const size_t *>(given);
+  if (bytes < sizeof(size_t) || bytes > 4096)
+    return Failure{Code::Usage, "a struct's struct_size is not set: start it with WAIOPS_INIT"};
+  return bytes;
+}
+
+} // namespace
+
+waiops_status report(Code code, const char *message, const char *site) noexcept {
+  try {
+    lastMessage = message;
+    lastSite = site;
+  } catch (const std::bad_alloc &) {
+    lastMessage.clear();
+    lastSite.clear();
+  }
+  return static_cast<waiops_status>(code);
+}
+
+Status readSized(const void *given, void *own, size_t ownBytes) {
+  WAIOPS_ASSIGN(size_t givenBytes, structSize(given));
+  size_t shared = std::min(givenBytes, ownBytes);
+  const auto *bytes = static_cast<const uint8_t *>(given);
+  if (std::any_of(bytes + shared, bytes + givenBytes, [](uint8_t byte) { return byte != 0; }))
+    return Failure{Code::Usage, "a struct sets a field that only a newer runtime knows"};
+  std::memcpy(own, given, shared);
+  return ok();
+}
+
+Status writeSized(const void *own, size_t ownBytes, void *given) {
+  WAIOPS_ASSIGN(size_t givenBytes, structSize(given));
+  std::memset(given, 0, givenBytes);
+  std::memcpy(given, own, std::min(givenBytes, ownBytes));
+  *static_cast<size_t *>(given) = givenBytes;
+  return ok();
+}
+
+} // namespace waiops::api
+
+const char *waiops_version() { return WAIOPS_VERSION; }
+
+const char *waiops_status_name(waiops_status status) {
+  // Every name is a whole string literal, and so ends in a NUL.
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
+  return status == WAIOPS_OK ? "ok" : waiops::nameOf(static_cast<waiops::Code>(status)).data();
+}
+
+const char *waiops_error_message() { return waiops::api::lastMessage.c_str(); }
+const char *waiops_error_site() { return waiops::api::lastSite.c_str(); }

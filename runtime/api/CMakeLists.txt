@@ -1,0 +1,11 @@
+add_library(WaiopsRuntime STATIC
+  Boundary.cpp
+  DeviceApi.cpp
+  Model.cpp
+  ModelApi.cpp
+  Session.cpp
+  SessionApi.cpp)
+target_include_directories(WaiopsRuntime PUBLIC ../include)
+target_link_libraries(WaiopsRuntime PUBLIC WaiopsCore PRIVATE WaiopsVulkan)
+set_source_files_properties(Boundary.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WAIOPS_VERSION="${PROJECT_VERSION}")

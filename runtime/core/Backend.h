@@ -1,0 +1,96 @@
+// The seam between the C API and a back end. Internal.
+//
+// Above it lie the refusals, the order of calls, conversion, the choice of a variant and its
+// known-answer test. A back end only runs a Plan, on bytes that are already in the ports' encoding.
+#pragma once
+
+#include "runtime/core/Plan.h"
+#include "runtime/core/Target.h"
+
+#include <chrono>
+#include <memory>
+
+namespace waiops {
+
+/// Best first, and numbered as in the C API.
+enum class DeviceKind { DiscreteGpu, IntegratedGpu, OtherGpu, Software };
+
+struct ExecutorOptions {
+  bool poison = false;
+  bool frugal = false; ///< Holds no more memory than the current plan needs.
+  std::optional<std::chrono::milliseconds> timeout;
+};
+
+struct ProfileOptions {
+  std::chrono::milliseconds warmUp{300}, measure{300};
+};
+
+/// What the driver says of a compiled kernel; -1 where it says nothing.
+struct KernelStatistics {
+  int64_t registers = -1, spillBytes = -1, sharedBytes = -1, codeBytes = -1;
+};
+
+struct KernelProfile {
+  std::string name;
+  PlannedDispatch dispatch;
+  double medianMicroseconds = 0;
+  KernelStatistics statistics;
+};
+
+struct Profile {
+  double medianMicroseconds = 0, p95Microseconds = 0;
+  uint32_t submissions = 0, decodesPerSubmission = 0;
+  std::vector<KernelProfile> kernels;
+};
+
+/// The memory and the state of one session. Calls arrive in a valid order, one at a time.
+class Executor {
+public:
+  virtual ~Executor() = default;
+
+  /// Makes ready for decodes of this plan. It keeps the state, even when it fails.
+  virtual Status prepare(Plan plan) = 0;
+  /// Where the host puts an input (not counting state inputs) and finds an output.
+  virtual std::span<uint8_t> input(size_t index) = 0;
+  virtual std::span<const uint8_t> output(size_t index) = 0;
+
+  /// Every state has been written, or is left from the last decode, at the plan's size.
+  virtual Status start() = 0;
+  /// Waits, and advances the state if it succeeds.
+  virtual Status finish() = 0;
+
+  virtual Status writeState(size_t index, std::span<const uint8_t> bytes) = 0;
+  virtual Status readState(size_t index, std::span<uint8_t> bytes) = 0;
+
+  /// In place of start() and finish(). It leaves the state as it is.
+  virtual Result<Profile> profile(const ProfileOptions &options) = 0;
+};
+
+/// One variant with its weights in place. Thread-safe. It must outlive its executors.
+class Program {
+public:
+  virtual ~Program() = default;
+
+  virtual uint64_t residentBytes() const = 0;
+  virtual Result<std::unique_ptr<Executor>> createExecutor(const ExecutorOptions &options) = 0;
+};
+
+/// An open device. Thread-safe. It must outlive its programs.
+class Backend {
+public:
+  virtual ~Backend() = default;
+
+  /// The target to compile for.
+  virtual const Target &target() const = 0;
+  /// As missingFrom(): empty if the device can run code for `wanted`.
+  virtual std::string lacks(const Target &wanted) const = 0;
+  virtual int64_t computeUnits() const = 0;
+
+  /// Code::NoDevice when the variant's probe fails. The bundle must outlive the program.
+  virtual Result<std::unique_ptr<Program>> load(const fb::BundleT &bundle,
+                                                const fb::VariantT &variant) = 0;
+  /// Whether a Code::DeviceFailed may be put down to one variant, and the next be tried.
+  virtual bool allowsFallback() = 0;
+};
+
+} // namespace waiops

@@ -1,0 +1,24 @@
+# Only Vulkan's headers are needed here: the loader is opened at run time.
+find_path(WAIOPS_VULKAN_INCLUDE_DIR vulkan/vulkan_core.h HINTS ${WAIOPS_VULKAN_PREFIX}/include
+          NO_CACHE REQUIRED)
+add_library(WaiopsVulkanHeaders INTERFACE)
+target_include_directories(WaiopsVulkanHeaders SYSTEM INTERFACE ${WAIOPS_VULKAN_INCLUDE_DIR})
+
+find_package(Threads REQUIRED)
+add_library(WaiopsVulkan STATIC
+  Capabilities.cpp
+  Device.cpp
+  Executor.cpp
+  Functions.cpp
+  Instance.cpp
+  Memory.cpp
+  PipelineCache.cpp
+  Pipelines.cpp
+  Policy.cpp
+  Profiler.cpp
+  Program.cpp
+  Quirks.cpp
+  Submission.cpp
+  VulkanBackend.cpp)
+target_link_libraries(WaiopsVulkan PUBLIC WaiopsCore
+                      PRIVATE WaiopsVulkanHeaders Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,140 @@
+#include "runtime/vulkan/Profiler.h"
+
+#include <cmath>
+
+namespace waiops::vulkan {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Decodes rotate over this many copies of the inputs and outputs, to keep them out of the cache.
+constexpr size_t kCopies = 4;
+constexpr uint32_t kMaxDecodes = 20, kLeastSubmissions = 3;
+/// A submission holds fewer decodes if it would take longer, to stay clear of drivers' watchdogs.
+constexpr double kMaxSubmissionMicroseconds = 200'000;
+
+/// By nearest rank.
+double percentile(std::vector<double> samples, double share) {
+  std::ranges::sort(samples);
+  auto rank = static_cast<size_t>(std::ceil(share * static_cast<double>(samples.size())));
+  return samples[std::max<size_t>(rank, 1) - 1];
+}
+
+class Profiler {
+public:
+  Profiler(const Program &program, const Plan &plan, Submission &submission)
+      : program(program), submission(submission) {
+    for (const PlannedDispatch &planned : plan.dispatches)
+      if (program.dispatchOf(planned).stage == fb::Stage::Compute)
+        dispatches.push_back(planned);
+  }
+
+  Status makeCopies(const std::vector<Region> &buffers) {
+    std::vector<uint64_t> sizes;
+    for (const auto &buffer : program.variant.buffers) {
+      bool rotates = belongsToDecode(buffer->kind) && (buffer->holds_input || buffer->holds_output);
+      sizes.push_back(rotates ? buffers[sizes.size()].bytes : 0);
+    }
+    rotations.assign(kCopies, buffers);
+    WAIOPS_TRY(submission.begin());
+    for (size_t copy = 1; copy < kCopies; ++copy) {
+      BufferSet &set = copies.emplace_back(program.device, MemoryUse::Device);
+      WAIOPS_TRY(set.resize(sizes));
+      for (size_t number = 0; number < sizes.size(); ++number) {
+        if (sizes[number] == 0)
+          continue;
+        rotations[copy][number] = set[number];
+        submission.copy(buffers[number], set[number], sizes[number]);
+      }
+    }
+    WAIOPS_TRY(submission.end());
+    return submission.run();
+  }
+
+  Status timeDecodes(const ProfileOptions &options, Profile &profile) {
+    // A driver may compile a kernel when it first runs, so the estimate comes from the second run.
+    WAIOPS_TRY(record(1, false));
+    WAIOPS_TRY(submission.run());
+    WAIOPS_ASSIGN(auto estimate, sample({}, 1));
+    auto decodes = static_cast<uint32_t>(std::clamp<double>(
+        kMaxSubmissionMicroseconds / std::max(estimate.front(), 1.0), 1, kMaxDecodes));
+
+    WAIOPS_TRY(record(decodes, false));
+    WAIOPS_TRY(sample(options.warmUp, 1));
+    WAIOPS_ASSIGN(auto times, sample(options.measure, kLeastSubmissions));
+    profile.medianMicroseconds = percentile(times, 0.5) / decodes;
+    profile.p95Microseconds = percentile(times, 0.95) / decodes;
+    profile.submissions = times.size();
+    profile.decodesPerSubmission = decodes;
+    return ok();
+  }
+
+  Status timeDispatches(const ProfileOptions &options, Profile &profile) {
+    WAIOPS_TRY(record(std::min<uint32_t>(profile.decodesPerSubmission, 2 * kCopies), true));
+    WAIOPS_ASSIGN(auto times, sample(options.measure / 3, 1));
+    for (size_t index = 0; index < dispatches.size(); ++index) {
+      std::vector<double> own;
+      for (size_t at = index; at < times.size(); at += dispatches.size())
+        own.push_back(times[at]);
+      const PlannedDispatch &planned = dispatches[index];
+      profile.kernels.push_back({program.dispatchOf(planned).name, planned, percentile(own, 0.5),
+                                 program.pipelines.statistics(program.pipelineOf(planned))});
+    }
+    return ok();
+  }
+
+private:
+  /// Decodes back to back, with a timestamp first, and then one last or one after each dispatch.
+  Status record(uint32_t decodes, bool eachDispatch) {
+    WAIOPS_TRY(submission.begin());
+    submission.reserveTimestamps(1 + (eachDispatch ? decodes * dispatches.size() : 1));
+    submission.timestamp();
+    for (uint32_t decode = 0; decode < decodes; ++decode) {
+      for (const PlannedDispatch &planned : dispatches) {
+        program.record(submission, planned, rotations[decode % kCopies]);
+        if (eachDispatch) {
+          submission.computeBarrier();
+          submission.timestamp();
+        }
+      }
+      if (!eachDispatch)
+        submission.computeBarrier();
+    }
+    if (!eachDispatch)
+      submission.timestamp();
+    return submission.end();
+  }
+
+  /// Runs the recording for that long and at least that often, and joins the runs' intervals.
+  Result<std::vector<double>> sample(std::chrono::milliseconds duration, uint32_t leastRuns) {
+    std::vector<double> times;
+    Clock::time_point until = Clock::now() + duration;
+    for (uint32_t runs = 0; runs < leastRuns || Clock::now() < until; ++runs) {
+      WAIOPS_TRY(submission.run());
+      WAIOPS_ASSIGN(auto intervals, submission.intervals());
+      times.insert(times.end(), intervals.begin(), intervals.end());
+    }
+    return times;
+  }
+
+  const Program &program;
+  Submission &submission;
+  std::vector<PlannedDispatch> dispatches;
+  std::vector<BufferSet> copies;
+  std::vector<std::vector<Region>> rotations;
+};
+
+} // namespace
+
+Result<Profile> profileCompute(const Program &program, const Plan &plan,
+                               const std::vector<Region> &buffers, Submission &submission,
+                               const ProfileOptions &options) {
+  Profiler profiler(program, plan, submission);
+  Profile profile;
+  WAIOPS_TRY(profiler.makeCopies(buffers));
+  WAIOPS_TRY(profiler.timeDecodes(options, profile));
+  WAIOPS_TRY(profiler.timeDispatches(options, profile));
+  return profile;
+}
+
+} // namespace waiops::vulkan

@@ -1,0 +1,44 @@
+// One variant on a Vulkan device: its pipelines and its resident weights. Internal.
+#pragma once
+
+#include "runtime/vulkan/Submission.h"
+
+namespace waiops::vulkan {
+
+class Program final : public waiops::Program {
+public:
+  Program(Device &device, Pipelines &pipelines, const fb::BundleT &bundle,
+          const fb::VariantT &variant);
+  /// Runs the probe, and then the initialisers.
+  Status load();
+
+  uint64_t residentBytes() const override;
+  Result<std::unique_ptr<waiops::Executor>> createExecutor(const ExecutorOptions &options) override;
+
+  Status buildPipelines(const Plan &plan) const;
+  const Pipeline &pipelineOf(const PlannedDispatch &planned) const {
+    return *dispatchPipelines[planned.number];
+  }
+  const fb::DispatchT &dispatchOf(const PlannedDispatch &planned) const {
+    return *variant.dispatches[planned.number];
+  }
+
+  /// Each of the variant's buffers: the resident one, or else the one in `others`.
+  std::vector<Region> buffersWith(const BufferSet &others) const;
+  void record(Submission &submission, const PlannedDispatch &planned,
+              std::span<const Region> buffers) const;
+
+  Device &device;
+  Pipelines &pipelines;
+  const fb::BundleT &bundle;
+  const fb::VariantT &variant;
+
+private:
+  Status probe();
+  Status initialise();
+
+  std::vector<std::shared_ptr<Pipeline>> dispatchPipelines;
+  BufferSet resident;
+};
+
+} // namespace waiops::vulkan
