@@ -77,7 +77,7 @@ Status Instance::open(bool validate) {
     extensions.push_back(VK_EXT_DEBUG_UTILS_EXTENSION_NAME);
     chain(info, earlyListener);
     if (hasExtension(extensionsOf(kValidationLayer), VK_EXT_LAYER_SETTINGS_EXTENSION_NAME)) {
-      extensions.push_back(VK_EXT_LAYER_SETTINGS_EXTENSION_NAME);
+      // The extension is not named: older loaders refuse it, and the layer reads these anyway.
       chain(info, settings);
     } else {
       extensions.push_back(VK_EXT_VALIDATION_FEATURES_EXTENSION_NAME);
