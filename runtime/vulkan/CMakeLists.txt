@@ -11,6 +11,7 @@ add_library(WaiopsVulkan STATIC
   Executor.cpp
   Functions.cpp
   Instance.cpp
+  LoopGuard.cpp
   Memory.cpp
   PipelineCache.cpp
   Pipelines.cpp

@@ -2,6 +2,7 @@
 
 #include "runtime/core/Digest.h"
 #include "runtime/core/Text.h"
+#include "runtime/vulkan/LoopGuard.h"
 #include "runtime/vulkan/PipelineCache.h"
 
 #include <future>
@@ -35,7 +36,7 @@ constexpr std::pair<std::string_view, int64_t KernelStatistics::*> kStatisticNam
 
 Status Pipelines::open(const std::string &cacheDirectory) {
   for (uint32_t bindings = 0; bindings <= kMaxBindings; ++bindings)
-    WAIOPS_TRY(createLayout(bindings));
+    WAIOPS_TRY(createLayout(bindings + device.quirks.loopLimit));
   if (cacheDirectory.empty())
     return ok();
 
@@ -148,7 +149,10 @@ Status Pipelines::buildOne(Pipeline &pipeline) {
   if (pipeline.built)
     return ok();
   const DeviceFunctions &vk = device.vk;
-  const std::vector<uint32_t> &code = pipeline.kernel.code;
+  std::vector<uint32_t> code = pipeline.kernel.code;
+  if (device.quirks.loopLimit) {
+    WAIOPS_ASSIGN(code, addLoopGuard(code, pipeline.layout - layouts.data()));
+  }
   VkShaderModuleCreateInfo moduleInfo{.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                       .codeSize = code.size() * sizeof(uint32_t),
                                       .pCode = code.data()};

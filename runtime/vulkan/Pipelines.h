@@ -46,7 +46,7 @@ private:
   void forgetOldest();
 
   Device &device;
-  std::vector<Layout> layouts; ///< By the number of bindings.
+  std::vector<Layout> layouts; ///< By the number of the kernel's own bindings.
   Owned<VkPipelineCache> cache;
   std::string cachePath;
   size_t cacheBytesRead = 0;

@@ -43,6 +43,8 @@ Status Submission::begin() {
     WAIOPS_TRY(check(vk.AllocateCommandBuffers(device.handle, &info, &commands),
                      "creating a command buffer"));
   }
+  if (device.quirks.loopLimit)
+    WAIOPS_TRY(loopGuard.resize(std::array{kBufferUnit}));
   descriptorPools.clear();
   setsLeft = 0;
   hazards.clear();
@@ -88,7 +90,7 @@ Result<VkDescriptorSet> Submission::describe(const Layout &layout,
                                              std::span<const VkDescriptorBufferInfo> ranges) {
   const DeviceFunctions &vk = device.vk;
   if (setsLeft == 0) {
-    VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSetsPerPool * kMaxBindings};
+    VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSetsPerPool * (kMaxBindings + 1)};
     VkDescriptorPoolCreateInfo info{.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                     .maxSets = kSetsPerPool,
                                     .poolSizeCount = 1,
@@ -128,11 +130,14 @@ void Submission::dispatch(const Pipeline &pipeline, std::span<const fb::Binding>
   std::vector<VkDescriptorBufferInfo> ranges;
   for (const fb::Binding &binding : bindings)
     ranges.push_back({buffers[binding.buffer()].buffer, 0, buffers[binding.buffer()].bytes});
+  if (device.quirks.loopLimit)
+    ranges.push_back({loopGuard[0].buffer, 0, loopGuard[0].bytes});
   Result<VkDescriptorSet> set = describe(*pipeline.layout, ranges);
   if (!note(set))
     return;
 
-  if (hazards.conflictsWith(bindings))
+  // Any dispatch may write to the loop guard.
+  if (hazards.conflictsWith(bindings) || device.quirks.loopLimit)
     computeBarrier();
   hazards.add(bindings);
   const DeviceFunctions &vk = device.vk;
@@ -187,6 +192,8 @@ Result<std::vector<double>> Submission::intervals() const {
 }
 
 Status Submission::submit() {
+  if (device.quirks.loopLimit)
+    std::ranges::fill(loopGuard[0].mapped(), 0);
   WAIOPS_TRY(device.submit(queue, commands, fence.get()));
   running = true;
   return ok();
@@ -194,7 +201,11 @@ Status Submission::submit() {
 
 Status Submission::wait() {
   running = false;
-  return device.wait(fence.get(), timeout);
+  WAIOPS_TRY(device.wait(fence.get(), timeout));
+  if (device.quirks.loopLimit && *loopGuard[0].host != 0)
+    return Failure{Code::DeviceLimit, "this release of lavapipe ends a kernel's loops after 65,535 "
+                                      "iterations, and a kernel needs more"};
+  return ok();
 }
 
 Status Submission::run() {

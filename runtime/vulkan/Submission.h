@@ -12,7 +12,7 @@ namespace waiops::vulkan {
 class Submission {
 public:
   Submission(Device &device, Queue &queue, std::optional<std::chrono::milliseconds> timeout = {})
-      : device(device), queue(queue), timeout(timeout) {}
+      : device(device), queue(queue), timeout(timeout), loopGuard(device, MemoryUse::Upload) {}
   ~Submission();
 
   /// Forgets what was recorded.
@@ -49,6 +49,7 @@ private:
   Device &device;
   Queue &queue;
   std::optional<std::chrono::milliseconds> timeout;
+  BufferSet loopGuard; ///< Empty unless the driver has the quirk; see LoopGuard.h.
   Owned<VkFence> fence;
   std::vector<Owned<VkDescriptorPool>> descriptorPools;
   uint32_t setsLeft = 0;
