@@ -11,7 +11,7 @@ debian_packages=(
   ccache clang-22 clang-format-22 clang-tidy-22 cmake git lld-22 ninja-build python3 python3-venv
   libclang-rt-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
   flatbuffers-compiler libboost-json1.81-dev libcli11-dev libflatbuffers-dev libpng-dev libssl-dev
-  libgmock-dev libgtest-dev libz3-dev
+  libgmock-dev libgtest-dev libxxhash-dev libz3-dev
   libvulkan-dev mesa-vulkan-drivers spirv-tools
 )
 # Debian's own are too old for cooperative matrices. Later lavapipes need a later libstdc++.

@@ -1,0 +1,33 @@
+find_program(WAIOPS_SPIRV_AS spirv-as HINTS ${WAIOPS_VULKAN_PREFIX}/bin NO_CACHE REQUIRED)
+foreach(kernel Probe Sum)
+  add_custom_command(
+    OUTPUT ${kernel}.spv
+    COMMAND ${WAIOPS_SPIRV_AS} --target-env vulkan1.1 -o ${kernel}.spv
+            ${CMAKE_CURRENT_SOURCE_DIR}/${kernel}.spvasm
+    DEPENDS ${kernel}.spvasm)
+endforeach()
+
+waiops_add_unit_test(runtime-tests
+  SOURCES ApiTest.cpp CoreTest.cpp PolicyTest.cpp Samples.cpp Probe.spv Sum.spv
+  LIBS WaiopsRuntime WaiopsVulkan WaiopsVulkanHeaders)
+target_compile_definitions(runtime-tests PRIVATE WAIOPS_TEST_KERNELS="${CMAKE_CURRENT_BINARY_DIR}")
+
+add_executable(runtime-from-c FromC.c)
+target_link_libraries(runtime-from-c PRIVATE WaiopsRuntime)
+target_compile_options(runtime-from-c PRIVATE -std=c99 -pedantic)
+add_test(NAME Runtime.FromC COMMAND runtime-from-c)
+add_test(NAME Runtime.LinksNoLlvmAndNoVulkan
+         COMMAND ${CMAKE_COMMAND} -DREADELF=${CMAKE_READELF} -DPROGRAM=$<TARGET_FILE:runtime-from-c>
+                 -P ${CMAKE_CURRENT_SOURCE_DIR}/CheckLinks.cmake)
+set_tests_properties(Runtime.FromC Runtime.LinksNoLlvmAndNoVulkan PROPERTIES LABELS quick)
+
+# The system's own lavapipe may be an old one, with no matrices and with a limit on loops.
+# Guarding against that puts a barrier before every dispatch, so none can be missing.
+file(GLOB system_lavapipe /usr/share/vulkan/icd.d/lvp_icd*.json)
+if(system_lavapipe)
+  list(GET system_lavapipe 0 system_lavapipe)
+  add_test(NAME Runtime.SystemLavapipe
+           COMMAND ${CMAKE_COMMAND} -E env VK_DRIVER_FILES=${system_lavapipe}
+                   $<TARGET_FILE:runtime-tests> --gtest_filter=Api.*:-Api.AMissingBarrier*)
+  set_tests_properties(Runtime.SystemLavapipe PROPERTIES LABELS quick)
+endif()
