@@ -211,12 +211,15 @@ private:
           "The first input's sides. With several models: once, or once for each")
         ->allow_extra_args(false);
     value(bench, "-i,--input", options.frames.inputs, "[NAME=]FILE",
-          "An input, repeated to that size; by default random. With several models: one for each");
+          "An input, repeated to that size; by default random. With several models: one for each")
+        ->allow_extra_args(false);
     value(bench, "--scalar", options.frames.scalars, "NAME=V",
-          "A scalar; by default its least value");
+          "A scalar; by default its least value")
+        ->allow_extra_args(false);
     value(bench, "--time", options.milliseconds, "MS",
-          "How long to warm up, and to take each measurement; by default 300")
-        ->transform(wholeNumber(1, 3'600'000));
+          "How long to warm up, and to take each measurement; by default 300. 0 times the first "
+          "decode alone")
+        ->transform(wholeNumber(0, 3'600'000));
     addJson(bench);
     addLoading(bench);
   }
@@ -225,6 +228,19 @@ private:
   Options &options;
   bool compiler;
 };
+
+/// In `-i A B`, both are inputs, unless that leaves no model: then each flag takes one value.
+void parse(CLI::App &app, int argc, char **argv) {
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::RequiredError &) {
+    for (CLI::App *command : app.get_subcommands())
+      for (CLI::Option *option : command->get_options())
+        if (option->nonpositional())
+          option->allow_extra_args(false);
+    app.parse(argc, argv);
+  }
+}
 
 /// The name and the description, in the order of Program.
 constexpr std::pair<const char *, const char *> kPrograms[] = {
@@ -243,6 +259,7 @@ int runProgram(Program program, int argc, char **argv,
     CLI::App app(description, name);
     app.set_version_flag("--version", joinText(name, " ", waiops_version()));
     app.get_formatter()->column_width(34);
+    app.footer(kExitStatusHelp);
     Options options;
     Flags flags(app, options, program != Program::WaiopsRun);
     bool hasCommands = program != Program::WaiopsTranslate;
@@ -250,7 +267,6 @@ int runProgram(Program program, int argc, char **argv,
       flags.addCommands();
     else
       flags.addTranslations();
-    app.footer(kExitStatusHelp);
 
     auto usage = [&](std::string_view what) {
       std::vector<CLI::App *> chosen = app.get_subcommands();
@@ -258,7 +274,7 @@ int runProgram(Program program, int argc, char **argv,
       return report(Failure{Code::Usage, joinText(what, "; see `", name, command, " --help`")});
     };
     try {
-      app.parse(argc, argv);
+      parse(app, argc, argv);
     } catch (const CLI::Success &request) {
       app.exit(request);
       return Exit::Success;

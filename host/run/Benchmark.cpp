@@ -45,10 +45,10 @@ Result<std::vector<Shape>> chooseShapes(const Interface &interface, std::optiona
 
 /// Sorted, in microseconds.
 Result<std::vector<double>> timeDecodes(Session &session, Frame &frame, uint32_t milliseconds) {
-  constexpr size_t kLeastDecodes = 3;
+  size_t leastDecodes = milliseconds == 0 ? 1 : 3;
   std::vector<double> times;
   Clock::time_point end = Clock::now() + std::chrono::milliseconds(milliseconds);
-  while (times.size() < kLeastDecodes || Clock::now() < end) {
+  while (times.size() < leastDecodes || Clock::now() < end) {
     Clock::time_point start = Clock::now();
     WAIOPS_TRY(session.decode(frame));
     times.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
@@ -109,10 +109,13 @@ Result<Frame> benchmarkFrame(const Interface &interface, std::optional<Sides> si
 Result<BenchmarkResult> benchmark(Model &model, const SessionOptions &options, Frame &frame,
                                   uint32_t milliseconds) {
   WAIOPS_ASSIGN(std::unique_ptr<Session> session, model.createSession(options));
-  WAIOPS_TRY(session->decode(frame));
+  WAIOPS_ASSIGN(std::vector<double> times, timeDecodes(*session, frame, 0));
   BenchmarkResult result{.digest = frame.digest(), .handedOff = session->handOffs() > 0};
-  WAIOPS_ASSIGN(std::optional<DeviceProfile> profile, session->profile(frame, milliseconds));
-  WAIOPS_ASSIGN(std::vector<double> times, timeDecodes(*session, frame, milliseconds));
+  std::optional<DeviceProfile> profile;
+  if (milliseconds > 0) {
+    WAIOPS_ASSIGN(profile, session->profile(frame, milliseconds));
+    WAIOPS_ASSIGN(times, timeDecodes(*session, frame, milliseconds));
+  }
   result.endToEndUs = times[times.size() / 2];
   result.device =
       profile.value_or(DeviceProfile{result.endToEndUs, times[times.size() * 95 / 100]});

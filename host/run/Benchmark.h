@@ -29,6 +29,7 @@ struct BenchmarkResult {
 };
 
 /// Each of the phases (warming up, the device's time, and host to host) lasts `milliseconds`.
+/// With 0 there is only the first decode, timed by the host.
 Result<BenchmarkResult> benchmark(Model &model, const SessionOptions &options, Frame &frame,
                                   uint32_t milliseconds);
 
