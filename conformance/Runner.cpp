@@ -42,7 +42,6 @@ private:
         return model.failure();
       outcome.variants.push_back(variant);
       record(play(**model, options, vector.decodes), "variant " + variant);
-      models.push_back(std::move(*model));
     }
     return ok();
   }
@@ -77,8 +76,6 @@ private:
   const ModelLoader &loader;
   SessionOptions options;
   ModeOutcome outcome;
-  /// Kept to the case's end, so that later modes find their pipelines already built.
-  std::vector<std::unique_ptr<Model>> models;
 };
 
 /// The interpreter has no forms, so only the profile tells its modes apart.

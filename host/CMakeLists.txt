@@ -1,5 +1,4 @@
 # What a program needs around the runtime's C API: files, the choice of a device, and the compiler.
-add_subdirectory(pending)
 add_subdirectory(files)
 add_subdirectory(run)
 if(NOT WAIOPS_RUNTIME_ONLY)

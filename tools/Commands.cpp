@@ -32,8 +32,7 @@ void announce(const Options &options, const Device &device, const Model &model) 
                   listed(device.passedOver)));
   // Passing over a target that the device lacks is routine; a test that it fails is not.
   for (const std::string &reason : model.passedOver)
-    if (options.verbose || model.variant.empty() ||
-        reason.find("known-answer") != std::string::npos)
+    if (options.verbose || reason.find(": it needs ") == std::string::npos)
       note("passed over " + reason);
 }
 

@@ -49,14 +49,14 @@ LoadedModel ModelLoader::loadGraph(std::string_view graph) const {
     return toolchain->interpret(graph, options);
   LoadedModel model = compileAndLoad(graph, device.target);
 
-  // The plainest kernels are compiled only for a driver that fails the known-answer test.
+  // The plainest kernels are compiled only for a driver that gets the best ones wrong.
   const Target &plainest = namedTargets().front();
-  if (!model && model.failure().code == Code::NoDevice && !device.targetGiven && variant.empty() &&
-      device.target != plainest) {
-    std::string why = model.failure().message;
-    model = compileAndLoad(graph, plainest);
-    if (model)
-      (*model)->passedOver.push_back(why);
+  if (!model && model.failure().code == Code::DeviceFailed && !device.targetGiven &&
+      variant.empty() && device.target != plainest) {
+    if (LoadedModel plain = compileAndLoad(graph, plainest)) {
+      (*plain)->passedOver.push_back(device.target.name + ": " + model.failure().message);
+      return plain;
+    }
   }
   return orInterpret(std::move(model), graph);
 }
