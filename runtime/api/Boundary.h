@@ -31,7 +31,7 @@ struct waiops_session {
 };
 
 struct waiops_profile {
-  waiops::Profile profile;
+  waiops::Timings profile;
 };
 
 namespace waiops::api {

@@ -193,7 +193,7 @@ Status Session::wait() {
   return ok();
 }
 
-Result<Profile> Session::profile(const ProfileOptions &options) {
+Result<Timings> Session::profile(const ProfileOptions &options) {
   WAIOPS_TRY(requireIdle());
   WAIOPS_TRY(requireShapes());
   WAIOPS_TRY(stageInputs());

@@ -35,7 +35,7 @@ public:
   Status bindOutput(size_t index, const HostBuffer &buffer);
   Status submit();
   Status wait();
-  Result<Profile> profile(const ProfileOptions &options);
+  Result<Timings> profile(const ProfileOptions &options);
 
   Status resetState();
   Result<Shape> stateShape(size_t index) const;

@@ -127,7 +127,7 @@ waiops_status waiops_session_profile(waiops_session *session, const waiops_profi
       own.warmUp = milliseconds(given.warm_up_ms);
     if (given.measure_ms != 0)
       own.measure = milliseconds(given.measure_ms);
-    WAIOPS_ASSIGN(Profile measured, session->session->profile(own));
+    WAIOPS_ASSIGN(Timings measured, session->session->profile(own));
     return waiops_profile{std::move(measured)};
   });
 }
@@ -136,7 +136,7 @@ void waiops_profile_release(waiops_profile *profile) { delete profile; }
 
 waiops_status waiops_profile_describe(const waiops_profile *profile, waiops_profile_info *info) {
   return guard({profile, info}, [&] {
-    const Profile &measured = profile->profile;
+    const Timings &measured = profile->profile;
     return writeStruct(info, {.median_us = measured.medianMicroseconds,
                               .p95_us = measured.p95Microseconds,
                               .submissions = measured.submissions,

@@ -37,7 +37,7 @@ struct KernelProfile {
   KernelStatistics statistics;
 };
 
-struct Profile {
+struct Timings {
   double medianMicroseconds = 0, p95Microseconds = 0;
   uint32_t submissions = 0, decodesPerSubmission = 0;
   std::vector<KernelProfile> kernels;
@@ -63,7 +63,7 @@ public:
   virtual Status readState(size_t index, std::span<uint8_t> bytes) = 0;
 
   /// In place of start() and finish(). It leaves the state as it is.
-  virtual Result<Profile> profile(const ProfileOptions &options) = 0;
+  virtual Result<Timings> profile(const ProfileOptions &options) = 0;
 };
 
 /// One variant with its weights in place. Thread-safe. It must outlive its executors.

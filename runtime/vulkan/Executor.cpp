@@ -118,7 +118,7 @@ Status Executor::readState(size_t index, std::span<uint8_t> bytes) {
   return download(program.device, states[side][index][0], bytes);
 }
 
-Result<Profile> Executor::profile(const ProfileOptions &profileOptions) {
+Result<Timings> Executor::profile(const ProfileOptions &profileOptions) {
   Submission submission(program.device, queue, options.timeout);
   WAIOPS_TRY(submission.begin());
   recordInputs(submission);

@@ -16,7 +16,7 @@ public:
   Status finish() override;
   Status writeState(size_t index, std::span<const uint8_t> bytes) override;
   Status readState(size_t index, std::span<uint8_t> bytes) override;
-  Result<Profile> profile(const ProfileOptions &profileOptions) override;
+  Result<Timings> profile(const ProfileOptions &profileOptions) override;
 
 private:
   /// A decode reads the state from one side and writes it to the other, and the two change places

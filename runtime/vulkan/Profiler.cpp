@@ -51,7 +51,7 @@ public:
     return submission.run();
   }
 
-  Status timeDecodes(const ProfileOptions &options, Profile &profile) {
+  Status timeDecodes(const ProfileOptions &options, Timings &profile) {
     // A driver may compile a kernel when it first runs, so the estimate comes from the second run.
     WAIOPS_TRY(record(1, false));
     WAIOPS_TRY(submission.run());
@@ -69,7 +69,7 @@ public:
     return ok();
   }
 
-  Status timeDispatches(const ProfileOptions &options, Profile &profile) {
+  Status timeDispatches(const ProfileOptions &options, Timings &profile) {
     WAIOPS_TRY(record(std::min<uint32_t>(profile.decodesPerSubmission, 2 * kCopies), true));
     WAIOPS_ASSIGN(auto times, sample(options.measure / 3, 1));
     for (size_t index = 0; index < dispatches.size(); ++index) {
@@ -126,11 +126,11 @@ private:
 
 } // namespace
 
-Result<Profile> profileCompute(const Program &program, const Plan &plan,
+Result<Timings> profileCompute(const Program &program, const Plan &plan,
                                const std::vector<Region> &buffers, Submission &submission,
                                const ProfileOptions &options) {
   Profiler profiler(program, plan, submission);
-  Profile profile;
+  Timings profile;
   WAIOPS_TRY(profiler.makeCopies(buffers));
   WAIOPS_TRY(profiler.timeDecodes(options, profile));
   WAIOPS_TRY(profiler.timeDispatches(options, profile));

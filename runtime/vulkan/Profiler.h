@@ -6,7 +6,7 @@
 namespace waiops::vulkan {
 
 /// The Import stage has left the inputs in `buffers`. `submission` is recorded anew.
-Result<Profile> profileCompute(const Program &program, const Plan &plan,
+Result<Timings> profileCompute(const Program &program, const Plan &plan,
                                const std::vector<Region> &buffers, Submission &submission,
                                const ProfileOptions &options);
 
