@@ -102,11 +102,20 @@ class Bundles(DeviceTest):
         run = ("waiops-run", "run", self.bundle("--target", "vulkan-base"), "-o", "y.npy", "-i")
         self.fails(3, "field_range at input:0", *run, self.write("x.json", row(0, 0, 256)))
         self.fails(3, "geometry_mismatch at op:0", *run, self.write("x.json", row(0, 0)))
-        self.fails(4, "", *run, ROW, "--memory", "1")
         self.fails(2, "compiled already", *run, ROW, "--mode", "wide")
         self.fails(2, "is not a bundle", "waiops-run", "run", BLUR)
         self.damage("b.waib")
         self.fails(2, "'b.waib': .*checksum", *run, ROW)
+
+    def test_the_memory_cap_is_on_peak_bytes(self):
+        graph = json.loads(BLUR.read_text())
+        graph["ops"].append(graph["ops"][0] | {"in": ["y"], "out": ["twice"]})
+        graph["outputs"] = ["twice"]
+        bundle = self.bundle("--target", "vulkan-base", graph=self.write("g.json", graph))
+        bench = ("waiops-run", "bench", bundle, "--size", "64x64", "--time", "1", "--json")
+        peak = json.loads(self.call(*bench).stdout)["peak_bytes"]
+        self.call(*bench, "--memory", peak)
+        self.fails(4, str(peak), *bench, "--memory", peak - 1)
 
     def test_kernels_are_written_as_valid_spirv(self):
         graph = self.write("g.json", BLUR.read_text().replace('"y"', '"../../y"'))
