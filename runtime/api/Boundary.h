@@ -68,7 +68,7 @@ waiops_status makeHandle(Handle **handle, std::initializer_list<const void *> re
   *handle = nullptr;
   return guard(required, [&]() -> Status {
     WAIOPS_ASSIGN(Handle contents, body());
-    *handle = new Handle(std::move(contents));
+    *handle = std::make_unique<Handle>(std::move(contents)).release();
     return ok();
   });
 }
@@ -78,7 +78,7 @@ Status readSized(const void *given, void *own, size_t ownBytes);
 Status writeSized(const void *own, size_t ownBytes, void *given);
 
 template <class Struct> Result<Struct> readStruct(const Struct *given) {
-  Struct own{};
+  Struct own{}; // NOLINT(bugprone-invalid-enum-default-initialization)
   if (given)
     WAIOPS_TRY(readSized(given, &own, sizeof own));
   return own;

@@ -100,14 +100,14 @@ Status readKey(Target &target, std::string_view key, const json::value &value) {
 }
 
 /// In a list of devices, the first one's target; anything else stands for itself.
-const json::value &findTarget(const json::value &value) {
+const json::object *findTarget(const json::value &value) {
   if (const json::array *list = value.if_array(); list && !list->empty())
     return findTarget(list->front());
   if (const json::object *object = value.if_object())
     for (const char *key : {"devices", "target"})
       if (const json::value *inner = object->if_contains(key))
         return findTarget(*inner);
-  return value;
+  return value.if_object();
 }
 
 const Target *targetNamed(std::string_view name) {
@@ -214,7 +214,7 @@ Result<Target> targetFromJson(std::string_view text) {
   json::value document = json::parse(text, error);
   if (error)
     return Failure{Code::File, "not a target: bad JSON: " + error.message()};
-  const json::object *object = findTarget(document).if_object();
+  const json::object *object = findTarget(document);
   if (!object)
     return Failure{Code::File, "not a target: it must be a JSON object"};
 

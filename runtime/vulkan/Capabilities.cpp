@@ -1,5 +1,7 @@
 #include "runtime/vulkan/Capabilities.h"
 
+// The driver fills these structs, whose enumerations start out as 0.
+// NOLINTBEGIN(bugprone-invalid-enum-default-initialization)
 namespace waiops::vulkan {
 namespace {
 
@@ -147,3 +149,4 @@ Capabilities readCapabilities(const InstanceFunctions &vk, VkPhysicalDevice devi
 }
 
 } // namespace waiops::vulkan
+// NOLINTEND(bugprone-invalid-enum-default-initialization)
