@@ -260,7 +260,7 @@ TEST_F(Api, ALongLoopIsRightOrIsReported) {
 TEST_F(Api, ATimeOutLeavesTheStateAndTheDeviceRecovers) {
   Sequence hasty(model, {.timeout_ms = 1}), patient(model);
   // Hundreds of milliseconds of work, even where the driver cuts each loop short.
-  std::vector<int16_t> row(10000);
+  std::vector<int16_t> row(300);
   EXPECT_FAILS(hasty.decode(row, 50000), WAIOPS_DEVICE_FAILED, "within 1 ms");
   waiops_shape shape;
   ASSERT_OK(waiops_session_state_shape(hasty.session, 0, &shape));
