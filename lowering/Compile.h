@@ -5,6 +5,7 @@
 #include "runtime/core/Mode.h"
 #include "runtime/core/Status.h"
 #include "runtime/core/Target.h"
+#include "runtime/core/TileTable.h"
 
 #include <cstdint>
 #include <string>
@@ -25,12 +26,7 @@ struct CompileOptions {
   /// The text of a tile table, whose entries take precedence over the shipped ones.
   std::string tileTable;
 
-  /// For timing tiles: the first target gets `candidates` variants, and no other is built. In
-  /// variant k, each layer has its k-th most promising tile for inputs of these sides.
-  struct Tuning {
-    int candidates = 0;
-    int64_t height = 1, width = 1;
-  } tuning;
+  Tuning tuning;
 };
 
 /// What became of one operator of the graph.

@@ -9,7 +9,8 @@ add_library(WaiopsCommands STATIC
   Devices.cpp
   LocalDriver.cpp
   Options.cpp
-  Run.cpp)
+  Run.cpp
+  Tune.cpp)
 target_link_libraries(WaiopsCommands PUBLIC WaiopsConformance PRIVATE CLI11::CLI11 WaiopsRuntime)
 target_compile_options(WaiopsCommands PRIVATE -O0) # nothing here is worth its optimiser's time
 

@@ -48,6 +48,7 @@ public:
       addCheck();
     addConform();
     addBench();
+    addTune();
     CLI::App &devices = command("devices", Command::Devices, "List the devices and their targets");
     addJson(devices);
   }
@@ -84,6 +85,11 @@ public:
     addMode(app);
     value(app, "--modes", options.modes, "LIST",
           "For vectors: the modes to compile; by default all");
+    CLI::Option *size =
+        value(app, "--size", options.sizes, "HxW", "For --candidates: the inputs' sides")
+            ->allow_extra_args(false);
+    size->needs(addCandidates(app, "Build N variants for `waiops-run tune`, each with other tiles")
+                    ->needs(size));
     addTiles(app);
     addThreads(app);
     addCheckBounds(app);
@@ -109,7 +115,10 @@ private:
   void addOneModel(CLI::App &to) { addModel(to)->expected(1)->allow_extra_args(false); }
   void addJson(CLI::App &to) { to.add_flag("--json", options.json, "Print JSON"); }
   void addTiles(CLI::App &to) {
-    value(to, "--tiles", options.tiles, "FILE", "A table of tile choices")->group("");
+    value(to, "--tiles", options.tiles, "FILE", "A table of tile choices, from `tune`");
+  }
+  CLI::Option *addCandidates(CLI::App &to, const char *help) {
+    return value(to, "--candidates", options.candidates, "N", help)->transform(wholeNumber(1, 256));
   }
   void addMode(CLI::App &to) {
     value(to, "--mode", options.mode, "MODE",
@@ -207,21 +216,50 @@ private:
   void addBench() {
     CLI::App &bench = command("bench", Command::Bench, "Time a decode, and each of its kernels");
     addModel(bench);
-    value(bench, "--size", options.sizes, "HxW",
-          "The first input's sides. With several models: once, or once for each")
-        ->allow_extra_args(false);
+    addSizes(bench);
     value(bench, "-i,--input", options.frames.inputs, "[NAME=]FILE",
           "An input, repeated to that size; by default random. With several models: one for each")
         ->allow_extra_args(false);
-    value(bench, "--scalar", options.frames.scalars, "NAME=V",
-          "A scalar; by default its least value")
-        ->allow_extra_args(false);
+    addLeastScalars(bench);
     value(bench, "--time", options.milliseconds, "MS",
           "How long to warm up, and to take each measurement; by default 300. 0 times the first "
           "decode alone")
         ->transform(wholeNumber(0, 3'600'000));
     addJson(bench);
     addLoading(bench);
+  }
+
+  void addTune() {
+    CLI::App &tune =
+        *app.add_subcommand("tune", "Time candidate tiles on a device, and write the best");
+    tune.preparse_callback([this](size_t) {
+      options.command = Command::Tune;
+      options.candidates = 16;
+      options.milliseconds = 50;
+    });
+    addModel(tune);
+    addSizes(tune)->required();
+    value(tune, "-o,--output", options.output, "TABLE", "Where to write the table")->required();
+    addLeastScalars(tune);
+    value(tune, "--time", options.milliseconds, "MS",
+          "How long to time each candidate; by default 50")
+        ->transform(wholeNumber(1, 3'600'000));
+    addDevice(tune);
+    if (compiler)
+      addCandidates(tune, "How many tiles to try for each layer; by default 16");
+    else
+      addTiles(tune);
+  }
+
+  CLI::Option *addSizes(CLI::App &to) {
+    return value(to, "--size", options.sizes, "HxW",
+                 "The first input's sides. With several models: once, or once for each")
+        ->allow_extra_args(false);
+  }
+
+  void addLeastScalars(CLI::App &to) {
+    value(to, "--scalar", options.frames.scalars, "NAME=V", "A scalar; by default its least value")
+        ->allow_extra_args(false);
   }
 
   CLI::App &app;

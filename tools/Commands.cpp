@@ -9,8 +9,9 @@ Exit execute(const Options &options, const Abilities &abilities) {
     return report(run(options, abilities.toolchain));
   if (options.command == Command::Devices)
     return report(devices(options, abilities.toolchain != nullptr));
-  Result<Exit> exit = options.command == Command::Bench ? bench(options, abilities.toolchain)
-                                                        : conform(options, abilities);
+  Result<Exit> exit = options.command == Command::Bench  ? bench(options, abilities.toolchain)
+                      : options.command == Command::Tune ? tune(options, abilities.toolchain)
+                                                         : conform(options, abilities);
   return exit ? *exit : report(exit.failure());
 }
 

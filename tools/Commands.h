@@ -13,11 +13,12 @@ struct Abilities {
   decltype(&conformance::prepareCases) prepareCases = nullptr;
 };
 
-/// Runs any of the four that follow.
+/// Runs any of the five that follow.
 Exit execute(const Options &options, const Abilities &abilities);
 
 Status run(const Options &options, const Toolchain *toolchain);
 Result<Exit> bench(const Options &options, const Toolchain *toolchain);
+Result<Exit> tune(const Options &options, const Toolchain *toolchain);
 Result<Exit> conform(const Options &options, const Abilities &abilities);
 Status devices(const Options &options, bool haveInterpreter);
 

@@ -13,6 +13,7 @@ enum class Command {
   Check,
   Conform,
   Bench,
+  Tune,
   Devices,
   // Of waiops-translate.
   ImportGraph,
@@ -41,6 +42,7 @@ struct Options {
 
   std::vector<std::string> sizes;
   uint32_t milliseconds = 300;
+  int candidates = 0;
 
   std::string modes, shard, junit, only;
   uint64_t limit = 20;

@@ -5,6 +5,7 @@
 #include "host/compiler/KernelFiles.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
+#include "host/run/Benchmark.h"
 #include "lowering/Compile.h"
 #include "runtime/core/Bundle.h"
 #include "runtime/core/File.h"
@@ -79,11 +80,17 @@ private:
   }
 
   Result<std::vector<uint8_t>> bundleOf(const Graph &graph, std::vector<Target> targets) const {
+    Tuning tuning{options.candidates};
+    if (!options.sizes.empty()) {
+      WAIOPS_ASSIGN(Sides sides, parseSides(options.sizes.back()));
+      tuning = {options.candidates, sides.height, sides.width};
+    }
     WAIOPS_ASSIGN(Compilation compilation,
                   compile(graph, {.targets = std::move(targets),
                                   .mode = graphOptions.mode,
                                   .knownAnswer = options.command != Command::EmitSpirv,
-                                  .tileTable = graphOptions.tileTable}));
+                                  .tileTable = graphOptions.tileTable,
+                                  .tuning = tuning}));
     return std::move(compilation.bundle);
   }
 

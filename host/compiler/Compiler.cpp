@@ -20,9 +20,10 @@ Result<std::vector<uint8_t>> compileAfresh(std::string_view file, const Target &
   using namespace std::chrono;
   steady_clock::time_point start = steady_clock::now();
   WAIOPS_ASSIGN(Graph graph, Graph::load(file, profileOf(options.mode)));
-  WAIOPS_ASSIGN(
-      Compilation compilation,
-      compile(graph, {.targets = {target}, .mode = options.mode, .tileTable = options.tileTable}));
+  WAIOPS_ASSIGN(Compilation compilation, compile(graph, {.targets = {target},
+                                                         .mode = options.mode,
+                                                         .tileTable = options.tileTable,
+                                                         .tuning = options.tuning}));
   options.trace(joinText("compiled for ", target.name, " in ",
                          duration_cast<milliseconds>(steady_clock::now() - start).count(), " ms"));
   return std::move(compilation.bundle);

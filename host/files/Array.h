@@ -14,6 +14,8 @@ namespace waiops::host {
 
 /// Integer elements in (C, H, W) order. Unlike a Tensor's, they take no more room than they need.
 struct Array {
+  bool operator==(const Array &) const = default;
+
   using Elements = std::variant<std::vector<uint8_t>, std::vector<int8_t>, std::vector<uint16_t>,
                                 std::vector<int16_t>, std::vector<uint32_t>, std::vector<int32_t>,
                                 std::vector<int64_t>>;

@@ -4,6 +4,7 @@
 #include "host/run/Model.h"
 #include "runtime/core/Mode.h"
 #include "runtime/core/Target.h"
+#include "runtime/core/TileTable.h"
 
 #include <functional>
 
@@ -11,8 +12,9 @@ namespace waiops::host {
 
 struct GraphOptions {
   Mode mode = Mode::Default;
-  std::string tileTable;    ///< Its text.
-  std::string cacheFolder;  ///< For bundles; empty for none.
+  std::string tileTable;   ///< Its text.
+  std::string cacheFolder; ///< For bundles; empty for none.
+  Tuning tuning;
   bool checkBounds = false; ///< For the interpreter.
   /// Is told what is done, and whether the cache served.
   std::function<void(const std::string &)> trace = [](const std::string &) {};

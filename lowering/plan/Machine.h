@@ -25,6 +25,10 @@ struct Machine {
   }
   bool hasMatrices() const { return innerProduct() == InnerProduct::Matrix; }
 
+  /// Only a software driver has matrices on so few lanes. It turns each product into thousands of
+  /// instructions, so what counts there is how few a kernel spells out.
+  bool emulatesMatrices() const { return hasMatrices() && target.subgroupSize < 16; }
+
   /// Whether the one accumulator layout that waiops knows could be this target's.
   bool mayKnowLanes() const {
     return hasMatrices() && target.subgroupSize == 32 && target.matrix->rows == 16;

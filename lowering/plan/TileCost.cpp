@@ -210,6 +210,8 @@ std::vector<Candidate> candidatesFor(const Layer &layer, const Machine &machine,
   int64_t narrowest = machine.hasMatrices() ? 1 : 4;
   std::vector<int64_t> teamCounts = machine.hasMatrices() ? std::vector<int64_t>{2, 3, 4, 6, 8}
                                                           : std::vector<int64_t>{4, 8, 12, 16};
+  if (machine.emulatesMatrices())
+    teamCounts.clear();
   for (int64_t fragments : {narrowest, 2 * narrowest, 4 * narrowest})
     for (int64_t rows : {1, 2, 4, 8})
       for (int64_t teams : teamCounts)
@@ -220,10 +222,13 @@ std::vector<Candidate> candidatesFor(const Layer &layer, const Machine &machine,
               (fragments == narrowest || shape.unitColumns() < 2 * layer.columns.liveEnd()))
             forEachSchedule(shape, offer);
         }
-  if (candidates.empty())
-    forEachSchedule(
-        Tiling(layer.sum, layer.columns, {1, narrowest}, machine),
-        [&](const Tile &tile) { offer(tile, tile.persistent == 0 && tile.batch == 0); });
+  // The last resort is the least code, on as many teams as there is room for.
+  for (int64_t down = 4; down >= 1 && candidates.empty(); down /= 2)
+    forEachSchedule(Tiling(layer.sum, layer.columns, {1, narrowest, down}, machine),
+                    [&](Tile tile) {
+                      tile.rolled = 1;
+                      offer(tile, true);
+                    });
   return candidates;
 }
 

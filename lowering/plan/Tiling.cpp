@@ -65,6 +65,8 @@ Tiling::Tiling(const Contraction &sum, Columns columns, const Tile &tile, const 
 }
 
 int64_t Tiling::fetchFragments() const {
+  if (tile.rolled != 0)
+    return tapFragments();
   return tapColumnFragments() * (tile.batch == 0 ? 1 : tile.batch * sum.columns.most());
 }
 
@@ -104,6 +106,8 @@ std::string Tiling::objection() const {
   if (tile.persistent != 0 &&
       (!machine.hasMatrices() || !uniform || tile.stages > 1 || tile.passes > 1))
     return "weights in registers need matrices, one stage, one pass and the same taps throughout";
+  if (tile.rolled != 0 && (tile.batch != 0 || tile.persistent != 0))
+    return "a rolled loop has the weights of only one tap";
   if (stageQuads() > threads())
     return "a stage has more quads than there are threads to load them";
   if (haloRows.extent > 4096 || haloColumns.extent > 4096 ||

@@ -26,11 +26,14 @@ struct Tile {
   /// When not 0, the weights stay in registers, and this many workgroups on each compute unit
   /// stride over the tiles.
   int64_t persistent = 0;
+  /// When not 0, the loop takes one tap at a time, which makes the least code.
+  int64_t rolled = 0;
 
   template <class Visitor> void fields(Visitor visit) {
     visit("rows", rows), visit("fragments", fragments), visit("down", down);
     visit("across", across), visit("rounds", rounds), visit("passes", passes);
     visit("stages", stages), visit("batch", batch), visit("persistent", persistent);
+    visit("rolled", rolled);
   }
   auto operator<=>(const Tile &) const = default;
 

@@ -18,6 +18,13 @@ struct TunedTile {
   bool operator==(const TunedTile &) const = default;
 };
 
+/// Asks for a bundle in which to time tiles: the first target gets `candidates` variants, and no
+/// other is built. In variant k, each layer has its k-th most promising tile for these input sides.
+struct Tuning {
+  int candidates = 0;
+  int64_t height = 1, width = 1;
+};
+
 /// Empty text is an empty table.
 Result<std::vector<TunedTile>> parseTileTable(std::string_view json);
 std::string toJson(const std::vector<TunedTile> &table);

@@ -208,6 +208,20 @@ private:
         multiplySteps(unit, e.word(0), row, step, tile.batch, weights, sums);
       });
 
+    if (tile.rolled != 0)
+      return e.loop(e.word(steps), [&](Word step) {
+        e.loop(unit.columnTaps, [&](Word tap) {
+          e.loop(unit.rowTaps, [&](Word tapRow) {
+            Word at = unit.weights + ((stage * steps + step) * taps + tap) * columnQuads +
+                      tapRow * (tiling.tapFragments() * tiling.team.fragmentQuads());
+            Unit shifted = unit;
+            shifted.firstRow = unit.firstRow + tapRow * tiling.haloRows.tapStep;
+            multiplyColumn(shifted, e.word(0), row, step, tap,
+                           product->takeAll(at, tiling.tapFragments()), sums);
+          });
+        });
+      });
+
     // Phases differ by at most one row of taps, so this makes at most two copies of the loop.
     for (int64_t rowTaps : std::set(sum.rows.count.begin(), sum.rows.count.end()))
       e.when(e.truth(rowTaps > 0) & e.equal(unit.rowTaps, e.word(rowTaps)), [&] {

@@ -1,0 +1,131 @@
+// `tune`: times each layer's candidate tiles inside the whole network, and writes the best.
+
+#include "conformance/Workers.h"
+#include "host/files/Paths.h"
+#include "host/files/Text.h"
+#include "host/run/Benchmark.h"
+#include "host/run/BundleModel.h"
+#include "runtime/core/Bundle.h"
+#include "runtime/core/File.h"
+#include "runtime/core/TileTable.h"
+#include "tools/Commands.h"
+
+#include <map>
+
+namespace waiops::tools {
+namespace {
+
+/// For each layer at each size, the times of each tile that was tried.
+class Trials {
+public:
+  void add(const DeviceProfile &profile) {
+    for (const KernelTime &kernel : profile.kernels)
+      if (std::optional<TunedTile> entry = tileIn(kernel.name)) {
+        Times &times = layers[{entry->machine, entry->layer, entry->sites}][entry->tile];
+        times.totalUs += kernel.medianUs;
+        times.count += 1;
+      }
+  }
+
+  bool empty() const { return layers.empty(); }
+
+  /// `table`, with the fastest tile for each layer that was timed.
+  std::vector<TunedTile> update(std::vector<TunedTile> table) const {
+    std::erase_if(table, [&](const TunedTile &old) {
+      return layers.contains({old.machine, old.layer, old.sites});
+    });
+    for (const auto &[key, tiles] : layers) {
+      auto [machine, layer, sites] = key;
+      auto best = std::ranges::min_element(
+          tiles, {}, [](const auto &tile) { return tile.second.totalUs / tile.second.count; });
+      table.push_back({machine, layer, sites, best->first});
+    }
+    return table;
+  }
+
+private:
+  struct Times {
+    double totalUs = 0;
+    int count = 0;
+  };
+  std::map<std::tuple<std::string, std::string, int64_t>, std::map<std::string, Times>> layers;
+};
+
+Result<OpenBundle> candidatesOf(const std::string &path, const Options &options,
+                                const Device &device, const Toolchain *toolchain, Sides sides) {
+  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, toolchain ? toolchain->read(path) : readFile(path));
+  if (toolchain && !looksLikeBundle(bytes)) {
+    WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
+    graphOptions.tuning = {options.candidates, sides.height, sides.width};
+    graphOptions.cacheFolder.clear();
+    WAIOPS_ASSIGN(bytes, toolchain->compile(asText(bytes), device.target, graphOptions));
+  }
+  Result<OpenBundle> bundle = OpenBundle::open(bytes);
+  return bundle ? std::move(bundle) : inFile(path, bundle.failure());
+}
+
+/// Every variant passes the bundle's known-answer test as it loads, and all must then agree at the
+/// full size.
+Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, const Device &device,
+                          Sides sides, Trials &trials) {
+  std::vector<std::string> names = bundle.variants();
+  std::vector<Result<std::unique_ptr<Model>>> models;
+  conformance::inOrder(
+      names.size(), options.chosenThreads(),
+      [&](size_t index) { return bundle.load(device, names[index]); },
+      [&](size_t, auto model) { models.push_back(std::move(model)); });
+  WAIOPS_ASSIGN(Frame frame, benchmarkFrame(bundle.interface(), sides, options.frames.inputs,
+                                            options.frames.scalars));
+
+  std::vector<Array> expected;
+  for (auto &model : models) {
+    if (!model)
+      return model.failure();
+    WAIOPS_ASSIGN(std::unique_ptr<Session> session, (*model)->createSession({}));
+    WAIOPS_TRY(session->decode(frame));
+    if (expected.empty())
+      expected = frame.outputs;
+    if (frame.outputs != expected) {
+      note("variants " + names.front() + " and " + (*model)->variant + " give different results");
+      return Exit::Mismatch;
+    }
+    WAIOPS_ASSIGN(std::optional<DeviceProfile> profile,
+                  session->profile(frame, std::max(options.milliseconds, 1U)));
+    trials.add(profile.value_or(DeviceProfile()));
+    for (const KernelTime &kernel :
+         profile &&options.verbose ? profile->kernels : std::vector<KernelTime>())
+      note(joinText(kernel.name, ": ", std::to_string(kernel.medianUs), " us, ", kernel.registers,
+                    " registers, ", kernel.spillBytes, " bytes spilled, ", kernel.codeBytes,
+                    " of code"));
+  }
+  return Exit::Success;
+}
+
+} // namespace
+
+Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
+  if (options.sizes.size() != 1 && options.sizes.size() != options.paths.size())
+    return Failure{Code::Usage, "give --size once, or once for each model"};
+  WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
+  WAIOPS_ASSIGN(std::vector<TunedTile> table, parseTileTable(graphOptions.tileTable));
+  WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));
+  if (device.isInterpreter())
+    return Failure{Code::NoDevice, "there is no GPU to tune for; name a device with --device"};
+
+  Trials trials;
+  for (size_t index = 0; index < options.paths.size(); ++index) {
+    WAIOPS_ASSIGN(Sides sides, parseSides(options.sizes[options.sizes.size() == 1 ? 0 : index]));
+    WAIOPS_ASSIGN(OpenBundle bundle,
+                  candidatesOf(options.paths[index], options, device, toolchain, sides));
+    WAIOPS_ASSIGN(Exit exit, timeVariants(bundle, options, device, sides, trials));
+    if (exit != Exit::Success)
+      return exit;
+  }
+  if (trials.empty())
+    return Failure{Code::Usage, "there are no candidate tiles to time; a graph needs a tiled "
+                                "operator, and a bundle `waiops-translate --candidates`"};
+  WAIOPS_TRY(writeFile(options.output, toJson(trials.update(table))));
+  return Exit::Success;
+}
+
+} // namespace waiops::tools
