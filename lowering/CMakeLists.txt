@@ -4,7 +4,8 @@ add_subdirectory(passes)
 add_subdirectory(kernels/spirv)
 
 add_library(WaiopsLowering STATIC
-  Compile.cpp export/Expressions.cpp export/KnownAnswerTest.cpp export/VulkanVariant.cpp)
+  Compile.cpp export/Expressions.cpp export/KnownAnswerTest.cpp export/VariantBuilder.cpp
+  export/VulkanVariant.cpp)
 target_compile_definitions(WaiopsLowering PRIVATE WAIOPS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(WaiopsLowering PUBLIC WaiopsGraph
                       PRIVATE WaiopsInterpreter WaiopsPasses WaiopsSpirvKernels)

@@ -26,6 +26,9 @@ Status KernelFiles::add(std::span<const uint8_t> bundle) {
   WAIOPS_ASSIGN(fb::BundleT contents, openBundle(bundle));
   WAIOPS_TRY(files.addFolder(folder));
   for (const auto &variant : contents.variants) {
+    if (!variant->machine_code.empty())
+      return Failure{Code::Usage,
+                     variant->name + " is native code, not SPIR-V; give --emit-bundle"};
     std::vector<std::string> names(variant->kernels.size(), "probe");
     for (const auto &dispatch : variant->dispatches)
       names[dispatch->kernel] = dispatch->name;

@@ -18,6 +18,7 @@ add_library(WaiopsPasses STATIC
   Sum.cpp
   ../program/Edges.cpp
   ../program/Elements.cpp
+  ../program/Packing.cpp
   ../program/Program.cpp
   ../program/Reductions.cpp
   ../program/TiledSum.cpp)

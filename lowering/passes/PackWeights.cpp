@@ -4,9 +4,7 @@
 // when the model is loaded, or before each decode if the weights arrive with it.
 
 #include "lowering/passes/Passes.h"
-#include "lowering/program/Program.h"
-
-#include <mlir/IR/IRMapping.h>
+#include "lowering/program/Packing.h"
 
 #include <map>
 
@@ -18,17 +16,6 @@ namespace waiops::lowering {
 namespace {
 
 constexpr int64_t kQuadBytes = 16;
-
-/// Takes mixed-radix digits off a number, lowest first.
-struct Digits {
-  Term rest;
-
-  Term take(int64_t radix) {
-    Term digit = rest % radix;
-    rest = rest / radix;
-    return digit;
-  }
-};
 
 /// Which of a unit's columns lies in column `inFragment` of fragment `fragment`. Where the lanes
 /// are known, the order leaves each lane with adjacent columns: see `ownerOf`.
@@ -53,52 +40,12 @@ Term packedByte(KernelRegion &e, ir::KernelOp kernel, const Tiling &tiling) {
   Term column = unit * tiling.unitColumns() + columnInUnit(tiling, fragment, inFragment);
   Term start = e.lookup(ops::Constants(tiling.unitStart), unit);
   Term depth = (start + step * tiling.team.depthQuads() + quad) * kQuadBytes + e.channel;
-  Term lastDepth = e.literal(sum.depth.count() - 1);
-
-  mlir::Block &weights = kernel.getWeights().front();
-  mlir::IRMapping mapping;
-  Term arguments[] = {e.min(column, e.literal(tiling.columns.count() - 1)), e.min(depth, lastDepth),
-                      tapRow, tapColumn, e.row};
-  for (auto [from, to] : llvm::zip(weights.getArguments(), arguments))
-    mapping.map(from, to.value);
-  for (mlir::Operation &op : weights.without_terminator())
-    e.builder().clone(op, mapping);
-
-  Term weight = e.literal(0);
-  for (auto [index, given] : llvm::enumerate(weights.getTerminator()->getOperands()))
-    weight =
-        e.select(e.equal(term, e.literal(int64_t(index))), e.wrap(mapping.lookup(given)), weight);
-  weight = e.select(e.less(lastDepth, depth), e.literal(0), weight);
-  if (sum.weightLimbs == 1)
-    return weight;
-  // Only the low word matters, whatever the bias does to the rest.
-  return weightLimb(e, weight, limb);
+  return weightLimbAt(e, kernel, {column, depth, tapRow, tapColumn, term, limb});
 }
 
 mlir::Value pack(Program &program, ir::KernelOp kernel, const Tiling &tiling) {
-  Sizes &sizes = program.sizes;
-  bool varies = kernel.getWeights()
-                    .walk([](mlir::Operation *op) {
-                      return mlir::isa<ir::ReadOp, ir::ParameterOp>(op)
-                                 ? mlir::WalkResult::interrupt()
-                                 : mlir::WalkResult::advance();
-                    })
-                    .wasInterrupted() ||
-                tiling.sum.weightsByRow != 0;
-  Sides sides{tiling.sum.weightsByRow != 0 ? sizes.wrap(kernel.getHeight()) : sizes.literal(1),
-              sizes.literal(tiling.units * tiling.unitQuads())};
-  mlir::Value buffer =
-      program.buffer(kernel.getLabel(), varies ? ir::role::kWorking : ir::role::kResident, sides,
-                     kQuadBytes, signedRange(1), {1, 0});
-  Columns columns = Columns::of(kQuadBytes);
-  ir::KernelOp packer =
-      program.kernel(kernel.getLabel(), varies ? ir::stage::kCompute : ir::stage::kInitialise,
-                     sides, columns, kernel);
-  packer.setPlanAttr(toAttribute(kernel.getContext(), Spread{4}));
-  KernelRegion body(packer.getBody(), columns, sides);
-  body.write(buffer, packedByte(body, kernel, tiling));
-  body.finish();
-  return buffer;
+  return buildPacker(program, kernel, {tiling.units * tiling.unitQuads(), kQuadBytes, 1}, Spread{4},
+                     [&](KernelRegion &body) { return packedByte(body, kernel, tiling); });
 }
 
 struct PackWeights : impl::PackWeightsBase<PackWeights> {

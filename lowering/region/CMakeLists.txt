@@ -1,3 +1,3 @@
-add_library(WaiopsRegion STATIC Binary.cpp Ranges.cpp Rescaling.cpp Scalars.cpp)
+add_library(WaiopsRegion STATIC Binary.cpp Layout.cpp Ranges.cpp Rescaling.cpp Scalars.cpp)
 target_link_libraries(WaiopsRegion PUBLIC WaiopsIr)
 waiops_use_mlir(WaiopsRegion)

@@ -6,6 +6,6 @@ add_library(WaiopsRuntime STATIC
   Session.cpp
   SessionApi.cpp)
 target_include_directories(WaiopsRuntime PUBLIC ../include)
-target_link_libraries(WaiopsRuntime PUBLIC WaiopsCore PRIVATE WaiopsVulkan)
+target_link_libraries(WaiopsRuntime PUBLIC WaiopsCore PRIVATE WaiopsCpu WaiopsVulkan)
 set_source_files_properties(Boundary.cpp PROPERTIES
                             COMPILE_DEFINITIONS WAIOPS_VERSION="${PROJECT_VERSION}")

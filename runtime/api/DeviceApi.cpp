@@ -1,6 +1,8 @@
 // The C API's contexts and devices.
 #include "runtime/api/Boundary.h"
 #include "runtime/core/Text.h"
+#include "runtime/cpu/CpuBackend.h"
+#include "runtime/cpu/Processor.h"
 
 #include <cstdlib>
 
@@ -60,6 +62,32 @@ waiops_status waiops_device_open(waiops_context *context, size_t index,
       WAIOPS_ASSIGN(own.restriction, parseTarget(given.target));
     }
     WAIOPS_ASSIGN(auto backend, context->devices.open(index, own));
+    return waiops_device{backend, toJson(backend->target())};
+  });
+}
+
+waiops_status waiops_cpu_info(waiops_device_info *info) {
+  return guard({info}, [&]() -> Status {
+    WAIOPS_ASSIGN(const cpu::Processor *processor, cpu::hostProcessor());
+    return writeStruct(info, {.kind = WAIOPS_DEVICE_CPU,
+                              .name = processor->name.c_str(),
+                              .driver = "",
+                              .best_target = processor->target.name.c_str(),
+                              .target_json = processor->targetJson.c_str(),
+                              .quirks = "",
+                              .memory_bytes = processor->memoryBytes,
+                              .compute_units = cpu::usableCores()});
+  });
+}
+
+waiops_status waiops_device_open_cpu(const waiops_device_options *options, waiops_device **device) {
+  return makeHandle(device, {}, [&]() -> Result<waiops_device> {
+    WAIOPS_ASSIGN(auto given, readStruct(options));
+    cpu::DeviceOptions own{.threads = given.threads, .maxBufferBytes = given.max_buffer_bytes};
+    if (given.target) {
+      WAIOPS_ASSIGN(own.restriction, parseTarget(given.target));
+    }
+    WAIOPS_ASSIGN(auto backend, cpu::openBackend(own));
     return waiops_device{backend, toJson(backend->target())};
   });
 }

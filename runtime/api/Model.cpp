@@ -40,6 +40,8 @@ Result<bool> loadAndTest(const std::shared_ptr<Model> &model, const ModelOptions
     return Failure{Code::NoDevice, "its target is unknown here (" + target.failure().message + ")"};
   if (std::string missing = model->backend->lacks(*target); !missing.empty())
     return Failure{Code::NoDevice, "it needs " + missing};
+  if ((target->backend == Target::Backend::Cpu) == model->variant->machine_code.empty())
+    return Failure{Code::File, "the bundle is damaged: a variant's code is not for its target"};
   for (const auto &kernel : model->variant->kernels)
     if (kernel->subgroup_size != 0 &&
         std::cmp_not_equal(kernel->subgroup_size, target->subgroupSize))

@@ -18,6 +18,7 @@ using fb::Stage;
 
 constexpr uint32_t kMaxChannels = 1 << 16, kMaxScale = 1 << 16;
 constexpr uint32_t kSpirvMagic = 0x07230203, kSpirvHeaderWords = 5;
+constexpr uint64_t kMaxScratchBytes = uint64_t{1} << 36;
 
 /// Keeps the first broken rule. A check that guards an index is used as a condition.
 class Verifier {
@@ -130,7 +131,13 @@ private:
       require(false, "the known answer's decode is refused: " + shapes.failure().describe());
   }
 
-  void verifyKernel(const fb::KernelT &kernel) {
+  void verifyKernel(const fb::VariantT &variant, const fb::KernelT &kernel) {
+    if (!variant.machine_code.empty()) {
+      requireIndex(kernel.entry, variant.machine_code, "a kernel's first byte");
+      require(kernel.scratch_bytes <= kMaxScratchBytes,
+              "a kernel's scratch memory is out of range");
+      return;
+    }
     require(kernel.code.size() >= kSpirvHeaderWords && kernel.code.front() == kSpirvMagic,
             "a kernel is not SPIR-V");
     require(kernel.subgroup_size == 0 || std::has_single_bit(kernel.subgroup_size),
@@ -204,7 +211,7 @@ private:
           requireIndex(size, variant.expressions, "a buffer's expression");
     }
     for (const auto &kernel : variant.kernels)
-      verifyKernel(*kernel);
+      verifyKernel(variant, *kernel);
     if (variant.probe) {
       requireIndex(variant.probe->kernel, variant.kernels, "the probe's kernel");
       require(!variant.probe->expected.empty(), "the probe expects nothing");

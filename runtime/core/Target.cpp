@@ -44,6 +44,23 @@ constexpr std::pair<const char *, int MatrixShape::*> kMatrixSides[] = {
     {"depth", &MatrixShape::depth},
 };
 
+struct NativeTarget {
+  InstructionSet instructions;
+  const char *name, *key, *words;
+};
+
+constexpr NativeTarget kNativeTargets[] = {
+    {InstructionSet::Sse2, "x86-64", "sse2", "an x86-64 processor"},
+    {InstructionSet::Avx2, "x86-64-avx2", "avx2", "an x86-64 processor with AVX2"},
+    {InstructionSet::Avx512Vnni, "x86-64-vnni", "avx512-vnni",
+     "an x86-64 processor with AVX-512 VNNI"},
+    {InstructionSet::NeonDot, "aarch64", "neon-dot", "an AArch64 processor with dot products"},
+};
+
+bool includes(InstructionSet offered, InstructionSet wanted) {
+  return offered == wanted || (wanted < offered && offered != InstructionSet::NeonDot);
+}
+
 Failure badKey(std::string_view key, std::string_view what) {
   return {Code::File, joinText("not a target: '", key, "' ", what)};
 }
@@ -91,6 +108,12 @@ Status readKey(Target &target, std::string_view key, const json::value &value) {
     if (value != "vulkan" && value != "cpu")
       return badKey(key, R"(must be "vulkan" or "cpu")");
     target.backend = value == "cpu" ? Target::Backend::Cpu : Target::Backend::Vulkan;
+  } else if (key == "instructions") {
+    const auto *native = std::ranges::find_if(
+        kNativeTargets, [&](const NativeTarget &each) { return value == each.key; });
+    if (native == std::end(kNativeTargets))
+      return badKey(key, R"(must be "sse2", "avx2", "avx512-vnni" or "neon-dot")");
+    target.instructions = native->instructions;
   } else if (key == "matrix") {
     WAIOPS_ASSIGN(target.matrix, readMatrix(value));
   } else {
@@ -142,7 +165,16 @@ std::vector<Target> makeNamedTargets() {
   matrix.name = "vulkan-matrix";
   matrix.subgroupSize = 32;
   matrix.sharedBytes = 48 << 10;
-  return {base, dot, narrow, matrix};
+
+  std::vector<Target> targets = {base, dot, narrow, matrix};
+  for (const NativeTarget &native : kNativeTargets)
+    targets.push_back({.name = native.name,
+                       .backend = Target::Backend::Cpu,
+                       .int64 = true,
+                       .int8 = true,
+                       .packedDot = native.instructions >= InstructionSet::Avx512Vnni,
+                       .instructions = native.instructions});
+  return targets;
 }
 
 } // namespace
@@ -175,6 +207,10 @@ Result<Target> parseTarget(std::string_view nameOrJson) {
 std::string missingFrom(const Target &offered, const Target &wanted) {
   if (offered.backend != wanted.backend)
     return "another back end";
+  for (const NativeTarget &native : kNativeTargets)
+    if (wanted.instructions == native.instructions &&
+        !includes(offered.instructions, wanted.instructions))
+      return native.words;
   for (const Feature &feature : kFeatures)
     if (wanted.*feature.field && !(offered.*feature.field))
       return feature.words;
@@ -194,6 +230,9 @@ std::string toJson(const Target &target) {
   json::object object;
   object["name"] = target.name;
   object["backend"] = target.backend == Target::Backend::Cpu ? "cpu" : "vulkan";
+  for (const NativeTarget &native : kNativeTargets)
+    if (target.instructions == native.instructions)
+      object["instructions"] = native.key;
   for (const Feature &feature : kFeatures)
     object[feature.key] = target.*feature.field;
   object["matrix"] = nullptr;
@@ -223,6 +262,11 @@ Result<Target> targetFromJson(std::string_view text) {
     WAIOPS_TRY(readKey(target, entry.key(), entry.value()));
   if (target.name.empty())
     return badKey("name", "is missing");
+  bool native = target.backend == Target::Backend::Cpu;
+  if (native != (target.instructions != InstructionSet::None))
+    return badKey("instructions", R"(must be given for the back end "cpu", and for no other)");
+  if (native && target.matrix)
+    return badKey("matrix", R"(must be null for the back end "cpu")");
   if ((target.matrix || target.subgroupSize != 0) &&
       !std::has_single_bit(static_cast<unsigned>(target.subgroupSize)))
     return badKey("subgroup_size", "must be a power of two, or 0 in a target with no matrices");

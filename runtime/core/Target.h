@@ -17,6 +17,9 @@ struct MatrixShape {
   bool operator==(const MatrixShape &) const = default;
 };
 
+/// What native code may use. Each of the x86 sets has those before it.
+enum class InstructionSet { None, Sse2, Avx2, Avx512Vnni, NeonDot };
+
 struct Target {
   enum class Backend { Vulkan, Cpu };
 
@@ -30,11 +33,13 @@ struct Target {
   int subgroupSize = 0; ///< 0 where kernels must not depend on it.
   int sharedBytes = 16384;
   int workgroupInvocations = 128;
+  InstructionSet instructions = InstructionSet::None; ///< For Backend::Cpu, and only for it.
 
   bool operator==(const Target &) const = default;
 };
 
-/// The targets that have names, such as "vulkan-base", from the least to the most capable.
+/// The targets that have names, such as "vulkan-base", each back end's from the least to the most
+/// capable.
 const std::vector<Target> &namedTargets();
 
 /// A named target, or the one in a JSON file as `waiops devices --json` writes it.

@@ -88,7 +88,8 @@ typedef enum waiops_device_kind {
   WAIOPS_DEVICE_DISCRETE_GPU = 0,
   WAIOPS_DEVICE_INTEGRATED_GPU = 1,
   WAIOPS_DEVICE_OTHER_GPU = 2,
-  WAIOPS_DEVICE_SOFTWARE = 3 /* A Vulkan driver that runs on the CPU, such as lavapipe. */
+  WAIOPS_DEVICE_SOFTWARE = 3, /* A Vulkan driver that runs on the CPU, such as lavapipe. */
+  WAIOPS_DEVICE_CPU = 4       /* Native code: see waiops_device_open_cpu(). */
 } waiops_device_kind;
 
 typedef struct waiops_device_info {
@@ -113,6 +114,9 @@ typedef struct waiops_device_options {
   const char *cache_directory;
   /* When not 0, lowers the device's limit on the size of one buffer. */
   uint64_t max_buffer_bytes;
+  /* For the CPU: the most threads that work on a decode, the waiting one among them. 0: one for
+   * each core that the process may use. The count never changes a result. */
+  uint64_t threads;
 } waiops_device_options;
 
 /* Finds the devices. A machine with no Vulkan loader or driver has none, which is not a failure. */
@@ -131,6 +135,12 @@ WAIOPS_API waiops_status waiops_context_device_info(const waiops_context *contex
 WAIOPS_API waiops_status waiops_device_open(waiops_context *context, size_t index,
                                             const waiops_device_options *options,
                                             waiops_device **device);
+/* The processor that runs this process. It needs no context, and loads no Vulkan driver. Both calls
+ * fail with WAIOPS_NO_DEVICE where no target fits it. The strings last as long as the process.
+ * A decode on this device runs during waiops_session_wait(), and has no timeout. */
+WAIOPS_API waiops_status waiops_cpu_info(waiops_device_info *info);
+WAIOPS_API waiops_status waiops_device_open_cpu(const waiops_device_options *options,
+                                                waiops_device **device);
 WAIOPS_API void waiops_device_release(waiops_device *device);
 /* The target to compile for, as JSON: the one in the options, or else the best named one. */
 WAIOPS_API const char *waiops_device_target(const waiops_device *device);

@@ -1,6 +1,6 @@
 #include "runtime/vulkan/Profiler.h"
 
-#include <cmath>
+#include "runtime/core/Percentile.h"
 
 namespace waiops::vulkan {
 namespace {
@@ -12,13 +12,6 @@ constexpr size_t kCopies = 4;
 constexpr uint32_t kMaxDecodes = 20, kLeastSubmissions = 3;
 /// A submission holds fewer decodes if it would take longer, to stay clear of drivers' watchdogs.
 constexpr double kMaxSubmissionMicroseconds = 200'000;
-
-/// By nearest rank.
-double percentile(std::vector<double> samples, double share) {
-  std::ranges::sort(samples);
-  auto rank = static_cast<size_t>(std::ceil(share * static_cast<double>(samples.size())));
-  return samples[std::max<size_t>(rank, 1) - 1];
-}
 
 class Profiler {
 public:

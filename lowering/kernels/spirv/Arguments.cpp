@@ -2,8 +2,6 @@
 
 #include "lowering/plan/Tiling.h"
 
-#include <mlir/IR/Matchers.h>
-
 namespace waiops::lowering::spirv {
 namespace {
 
@@ -20,36 +18,6 @@ template <class List, class Item> int64_t indexIn(const List &list, const Item &
 }
 
 } // namespace
-
-Layout::Layout(ir::KernelOp kernel) {
-  auto addSize = [&](Size size) {
-    if (!mlir::matchPattern(size.value, mlir::m_Constant()) && !llvm::is_contained(sizes, size))
-      sizes.push_back(size);
-  };
-  auto addBuffer = [&](mlir::Value buffer, bool writes) {
-    if (llvm::is_contained(buffers, buffer))
-      return;
-    buffers.push_back(buffer);
-    written.push_back(writes);
-    addSize({ir::bufferOf(buffer).getWidth()});
-  };
-  addSize({kernel.getHeight()});
-  addSize({kernel.getWidth()});
-  for (mlir::Value side : kernel.getExtent())
-    addSize({side});
-  if (kernel.getPacked())
-    addBuffer(kernel.getPacked(), false);
-  kernel.walk([&](mlir::Operation *op) {
-    if (mlir::isa<ir::ReadOp, ir::WriteOp, ir::RaiseOp>(op))
-      addBuffer(op->getOperand(0), !mlir::isa<ir::ReadOp>(op));
-    if (auto parameter = mlir::dyn_cast<ir::ParameterOp>(op))
-      addSize({parameter.getSize(), parameter.getHigh()});
-    auto lookup = mlir::dyn_cast<ir::LookupOp>(op);
-    if (auto list = lookup ? lookup.getResourceAttr() : nullptr;
-        list && !llvm::is_contained(lists, list.getValue()))
-      lists.push_back(list.getValue());
-  });
-}
 
 Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, bool pinned)
     : layout(kernel), e(kernel.getContext(), complete(std::move(interface), layout, pinned)) {}

@@ -1,0 +1,52 @@
+// A variant's machine code, mapped, with its weights packed. Internal.
+#pragma once
+
+#include "runtime/core/Backend.h"
+#include "runtime/cpu/Memory.h"
+#include "runtime/cpu/ThreadPool.h"
+
+namespace waiops::cpu {
+
+struct MemoryLimits {
+  uint64_t bufferBytes, totalBytes;
+};
+
+/// The memory of one plan.
+struct Workspace {
+  std::vector<Pages> owned; ///< For each of the variant's buffers; empty if it is not the plan's.
+  std::vector<uint8_t *> buffers; ///< Every buffer that the plan's dispatches bind.
+  Pages scratch;                  ///< `seatBytes` for each thread.
+  uint64_t seatBytes = 0;
+};
+
+class Program final : public waiops::Program {
+public:
+  Program(ThreadPool &pool, MemoryLimits limits, const fb::BundleT &bundle,
+          const fb::VariantT &variant)
+      : bundle(bundle), variant(variant), pool(pool), limits(limits) {}
+
+  Status load();
+
+  uint64_t residentBytes() const override { return resident; }
+  Result<std::unique_ptr<waiops::Executor>> createExecutor(const ExecutorOptions &options) override;
+
+  /// Keeps the pages that are large enough, or with `frugal` those that are just so.
+  Status fit(Workspace &space, const Plan &plan, bool frugal) const;
+  void run(const PlannedDispatch &planned, const Workspace &space) const;
+
+  const fb::DispatchT &dispatchOf(const PlannedDispatch &planned) const {
+    return *variant.dispatches[planned.number];
+  }
+
+  const fb::BundleT &bundle;
+  const fb::VariantT &variant;
+
+private:
+  ThreadPool &pool;
+  MemoryLimits limits;
+  Pages code;
+  Workspace shared; ///< What belongs to the model.
+  uint64_t resident = 0;
+};
+
+} // namespace waiops::cpu
