@@ -68,13 +68,13 @@ Status Executor::readState(size_t index, std::span<uint8_t> bytes) {
   return ok();
 }
 
-Result<Profile> Executor::profile(const ProfileOptions &profileOptions) {
+Result<Timings> Executor::profile(const ProfileOptions &profileOptions) {
   using Clock = std::chrono::steady_clock;
   using Microseconds = std::chrono::duration<double, std::micro>;
   constexpr size_t kLeastDecodes = 3;
 
   import();
-  Profile profile{.decodesPerSubmission = 1};
+  Timings profile{.decodesPerSubmission = 1};
   for (const PlannedDispatch &planned : plan.dispatches)
     if (program.dispatchOf(planned).stage == fb::Stage::Compute)
       profile.kernels.push_back({program.dispatchOf(planned).name, planned});

@@ -21,7 +21,7 @@ public:
   Status writeState(size_t index, std::span<const uint8_t> bytes) override;
   Status readState(size_t index, std::span<uint8_t> bytes) override;
 
-  Result<Profile> profile(const ProfileOptions &profileOptions) override;
+  Result<Timings> profile(const ProfileOptions &profileOptions) override;
 
 private:
   std::span<uint8_t> inputPort(size_t number);
