@@ -9,3 +9,11 @@ target_compile_options(WaiopsProver PRIVATE -O0) # the time goes to the solver
 waiops_add_unit_test(waiops-rule-proofs
   SOURCES BoundProofs.cpp GeometryProofs.cpp RoundingProofs.cpp
   LIBS WaiopsProver)
+
+add_library(WaiopsLoweredKernel STATIC LoweredKernel.cpp)
+target_link_libraries(WaiopsLoweredKernel PUBLIC WaiopsProver PRIVATE WaiopsGraph WaiopsLowering)
+waiops_use_mlir(WaiopsLoweredKernel)
+
+waiops_add_unit_test(waiops-lowering-proofs
+  SOURCES KernelProofs.cpp PlanProofs.cpp
+  LIBS WaiopsLoweredKernel)
