@@ -109,8 +109,9 @@ class Bundles(DeviceTest):
 
     def test_the_memory_cap_is_on_peak_bytes(self):
         graph = json.loads(BLUR.read_text())
-        graph["ops"].append(graph["ops"][0] | {"in": ["y"], "out": ["twice"]})
-        graph["outputs"] = ["twice"]
+        # Two values between kernels are alive at once, so neither can be an input or an output.
+        graph["ops"] += [graph["ops"][0] | {"in": [a], "out": [b]} for a, b in ("ya", "ab", "bc")]
+        graph["outputs"] = ["c"]
         bundle = self.bundle("--target", "vulkan-base", graph=self.write("g.json", graph))
         bench = ("waiops-run", "bench", bundle, "--size", "64x64", "--time", "1", "--json")
         peak = json.loads(self.call(*bench).stdout)["peak_bytes"]
