@@ -140,7 +140,7 @@ def summary(results: Results) -> str:
 
 def chart(results: Results) -> str:
     """Each ratio against fp16 as a bar, on one axis from zero."""
-    left, span, width, top, pitch = 190, 500, 740, 60, 24
+    left, span, width, top, pitch = 190, 500, 760, 60, 24
     ratios = {n: r for n in results.items if n not in (W16, DOT) and (r := results.ratio(n))}
     end = max(2, math.ceil(max(ratios.values(), default=0)))
 
