@@ -37,7 +37,7 @@ private:
   Status emit(ir::KernelOp kernel) {
     WAIOPS_ASSIGN(spirv::EmittedKernel emitted, kernel.getContraction()
                                                     ? spirv::emitTiledKernel(kernel, machine)
-                                                    : spirv::emitPlainKernel(kernel));
+                                                    : spirv::emitPlainKernel(kernel, machine));
     WAIOPS_ASSIGN(fb::DispatchT * dispatch, addDispatch(kernel, emitted.layout, emitted.constants));
     dispatch->kernel = addKernel(emitted.code, emitted.subgroupSize);
     dispatch->workgroups = workgroupsOf(kernel).index;

@@ -20,7 +20,7 @@ constexpr int64_t kQuadBytes = 16;
 /// Which of a unit's columns lies in column `inFragment` of fragment `fragment`. Where the lanes
 /// are known, the order leaves each lane with adjacent columns: see `ownerOf`.
 Term columnInUnit(const Tiling &tiling, Term fragment, Term inFragment) {
-  if (!tiling.machine.knownLanes)
+  if (!tiling.finishesInRegisters())
     return fragment * tiling.team.columns + inFragment;
   Digits digits{inFragment};
   Term odd = digits.take(2), lane = digits.take(4);

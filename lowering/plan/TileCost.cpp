@@ -55,12 +55,14 @@ Work workOf(const Layer &layer, const Tiling &t) {
                   double(t.team.columns) / rate;
   double streamed = persistent ? 0 : teamTurns * weights * weightBytes;
   double drained =
-      matrices && !t.machine.knownLanes ? elements * double(sum.accumulators()) * 8 : 0;
+      matrices && !t.finishesInRegisters() ? elements * double(sum.accumulators()) * 8 : 0;
   work.shared = (teamTurns * activations * activationBytes + streamed * (matrices ? 3 : 12) +
                  drained + 2 * stagings * haloElements * limbs) /
                 kSharedBytesPerCycle;
   // A store that covers less than a 32-byte sector of each pixel still costs a whole one.
-  double scatter = std::max(1.0, 32 / double(t.unitColumns()));
+  double scatter = t.columns.period <= 2 && !t.finishesByPixel()
+                       ? 32
+                       : std::max(1.0, 32 / double(t.unitColumns()));
   work.cache =
       (stagings * haloElements * limbs + streamed / double(tile.down * tile.rounds) / 2 +
        elements * double(layer.epilogue.bytesRead + layer.epilogue.bytesWritten) * scatter) /

@@ -74,7 +74,7 @@ int64_t Tiling::scratchQuads() const {
   if (!machine.hasMatrices())
     return 0;
   int64_t weights = team.columns * (fetchFragments() * team.depthQuads() + 1);
-  int64_t sums = machine.knownLanes ? 0 : team.sites * sumsQuads();
+  int64_t sums = finishesInRegisters() ? 0 : team.sites * sumsQuads();
   return std::max(weights, sums);
 }
 
@@ -93,6 +93,8 @@ std::string Tiling::objection() const {
   bool uniform = sum.rows.isUniform() && sum.columns.isUniform();
   if ((tile.fragments & (tile.fragments - 1)) != 0 || threadColumns() < 4 || threadColumns() > 16)
     return "a thread must finish 4, 8 or 16 columns";
+  if (blockUnits() > units)
+    return "it has teams for more units than there are";
   if (threads() > machine.target.workgroupInvocations)
     return "it has more threads than a workgroup may";
   if (sum.hasPhases() && columns.period % unitColumns() != 0)

@@ -62,6 +62,15 @@ struct Tiling {
     return machine.hasMatrices() ? unitColumns() / 4 : unitColumns();
   }
 
+  /// Whether threads finish a row's results in the order of memory. Phases of one or two channels
+  /// would otherwise be stored a word at a time, far apart.
+  bool finishesByPixel() const {
+    return machine.hasMatrices() && !machine.emulatesMatrices() && columns.period <= 2 &&
+           columns.phases() > 1 && units == 1;
+  }
+  /// Whether threads take their sums straight from their own lanes, and not through scratch memory.
+  bool finishesInRegisters() const { return machine.knownLanes && !finishesByPixel(); }
+
   // Packed weights are [unit][step][tap column][tap row][plane][fragment][depth quad][column].
   int64_t tapFragments() const { return sum.planes() * tile.fragments; }
   int64_t tapColumnFragments() const { return sum.rows.most() * tapFragments(); }
@@ -78,13 +87,13 @@ struct Tiling {
   int64_t columnsByRemainder() const { return ceilDivide(haloColumns.extent, haloColumns.step); }
   int64_t rowQuads() const { return columnsByRemainder() * haloColumns.step * pixelQuads(); }
   int64_t haloQuads() const { return haloRows.extent * rowQuads(); }
-  /// Between one site's sums and the next in scratch memory, where the lanes are not known.
+  /// Between one site's sums and the next in scratch memory.
   int64_t sumsQuads() const { return sum.accumulators() * unitColumns() / 4 + 1; }
   int64_t scratchQuads() const;
   int64_t haloBuffers() const;
   int64_t sharedQuads() const;
   /// Whether a persistent kernel's scratch can lie in the halo, as it is done with before that.
-  bool scratchInHalo() const { return tile.persistent != 0 && machine.knownLanes; }
+  bool scratchInHalo() const { return tile.persistent != 0 && finishesInRegisters(); }
 
   Contraction sum;
   Columns columns;

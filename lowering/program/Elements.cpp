@@ -64,6 +64,8 @@ Term Elements::byRule(mlir::OpResult tensor, Point at) {
   ops::Operator rules = ir::rulesOf(current);
   if (auto *rectifier = std::get_if<ops::Leaky>(&rules))
     return leaky(*rectifier, at);
+  if (auto *limits = std::get_if<ops::Clamp>(&rules); limits && limits->lo && limits->hi)
+    return saturate(read(0, at), {*limits->lo, *limits->hi});
   auto bufferOf = [&](mlir::Value part) { return tensors.buffers.lookup(part); };
   if (std::holds_alternative<ops::Concat>(rules) && llvm::all_of(current->getOperands(), bufferOf))
     return join(llvm::map_to_vector(current->getOperands(), bufferOf), at);

@@ -52,7 +52,43 @@ bool fitsShifted(const Range &range, const Range &bits, Interval room) {
       range, bits);
 }
 
+/// x + k, if that only changes a constant which is already added on the way to x, and widens
+/// nothing.
+std::optional<Term> addForFree(Scalars &s, Term x, Term k) {
+  mlir::Operation *op = x.value.getDefiningOp();
+  Range moved = Range::map([](Interval a, Interval b) { return apply(Binary::Add, a, b); },
+                           x.range(), k.range());
+  if (!op || moved.fits32() != x.range().fits32() || moved.hull() == Range().hull())
+    return std::nullopt;
+  std::optional<Term> result;
+  if (mlir::isa<ir::AssumeOp>(op)) {
+    result = addForFree(s, s.wrap(op->getOperand(0)), k);
+  } else if (mlir::isa<arith::AddIOp, arith::ShRSIOp>(op) &&
+             s.wrap(op->getOperand(1)).range().isKnown()) {
+    Term constant = s.wrap(op->getOperand(1));
+    if (mlir::isa<arith::AddIOp>(op))
+      return x + k;
+    if (fitsShifted(k.range(), constant.range(), Interval::of<int64_t>()))
+      result = addForFree(s, s.wrap(op->getOperand(0)), s.shiftLeft(k, constant));
+    result = result ? std::optional(s.shiftRight(*result, constant)) : std::nullopt;
+  }
+  return result ? std::optional(s.within(*result, moved)) : std::nullopt;
+}
+
 } // namespace
+
+/// A clamp from 0 is one instruction on recent GPUs. The lower limit goes into the rescale before
+/// it, and comes back in whatever constant is added next.
+Term Scalars::saturate(Term x, Interval limits) {
+  Interval range = x.range().hull();
+  bool twoSided = range.lo < limits.lo && range.hi > limits.hi && limits.fits32();
+  std::optional<Term> raised = limits.lo == 0 ? x
+                               : twoSided     ? addForFree(*this, x, literal(-limits.lo))
+                                              : std::nullopt;
+  if (!raised || !twoSided)
+    return clamp(x, literal(limits.lo), literal(limits.hi));
+  return max(min(*raised, literal(limits.hi - limits.lo)), literal(0)) + limits.lo;
+}
 
 /// (n + half) >> shift, if the sum cannot wrap.
 std::optional<Term> Scalars::scaleDown(Term n, const Range &half, const Range &shift) {

@@ -54,6 +54,8 @@ public:
   Term quotient(Term n, Term d) { return binary(Binary::Quotient, n, d); }
   Term remainder(Term n, Term d) { return binary(Binary::Remainder, n, d); }
   Term clamp(Term x, Term lo, Term hi) { return min(max(x, lo), hi); }
+  /// As `clamp`, in the form that is cheapest after a rescale.
+  Term saturate(Term x, Interval limits);
   Term isqrt(Term x);
   Term roundingShift(Term n, Term shift, ops::Round round);
 

@@ -5,11 +5,12 @@
 namespace waiops::lowering::spirv {
 namespace {
 
-Emitter::Interface complete(Emitter::Interface interface, const Layout &layout, bool pinned) {
+Emitter::Interface complete(Emitter::Interface interface, const Layout &layout,
+                            Arguments::Pinned pinned) {
   interface.parameters = layout.parameters();
   interface.readOnly.assign(layout.bindings(), true);
   for (auto [index, written] : llvm::enumerate(layout.written))
-    interface.readOnly[1 + index] = !written && !pinned;
+    interface.readOnly[1 + index] = !written && !pinned(layout.buffers[index]);
   return interface;
 }
 
@@ -19,7 +20,7 @@ template <class List, class Item> int64_t indexIn(const List &list, const Item &
 
 } // namespace
 
-Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, bool pinned)
+Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, Pinned pinned)
     : layout(kernel), e(kernel.getContext(), complete(std::move(interface), layout, pinned)) {}
 
 Word Arguments::size(mlir::Value value, bool high) {
@@ -94,12 +95,12 @@ void Arguments::stageTables(mlir::Region &region, Word thread, int64_t threads, 
       return;
     // A byte table spreads over fewer banks' words, so more lanes are served at once.
     auto [lo, hi] = std::ranges::minmax(values.asArrayRef());
-    bool bytes = hasBytes && hi - lo < 256;
+    bool bytes = hasBytes && recentre({lo, hi}).bytes == 1;
     int64_t size = roundUp(values.size() * (bytes ? 1 : 4), 16);
     if (size > room)
       return;
     room -= size;
-    Table table{e.table(values.size(), bytes ? 8 : 32), bytes ? lo : 0};
+    Table table{e.table(values.size(), bytes ? 8 : 32), bytes ? recentre({lo, hi}).offset : 0};
     e.loop(thread, e.word(values.size()), e.word(threads), [&](Word index) {
       e.storeEntry(table.array, index, constant(values, index) - table.offset);
     });

@@ -11,8 +11,11 @@ namespace waiops::lowering::spirv {
 /// The emitter of one kernel, with the means to reach its arguments.
 class Arguments {
 public:
-  /// `pinned` keeps the driver from sinking loads of tensors to their use.
-  Arguments(ir::KernelOp kernel, Emitter::Interface interface, bool pinned);
+  /// Whether the driver must keep a buffer's loads between the barriers where they stand, and not
+  /// sink them to their use.
+  using Pinned = llvm::function_ref<bool(mlir::Value)>;
+
+  Arguments(ir::KernelOp kernel, Emitter::Interface interface, Pinned pinned);
 
   Word firstRow() { return e.parameter(0); }
   Word endRow() { return e.parameter(1); }

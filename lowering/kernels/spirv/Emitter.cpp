@@ -137,10 +137,12 @@ public:
     return create<spv::AccessChainOp>(buffer, mlir::ValueRange{word(0), index});
   }
 
-  Value inShared(Value quad) {
+  Value inShared(Value quad, Value word = {}) {
+    llvm::SmallVector<Value, 2> indices{quad};
+    if (word)
+      indices.push_back(word);
     Type array = spv::ArrayType::get(vectorOf(4), interface.sharedQuads);
-    return create<spv::AccessChainOp>(global("tile", array, Storage::Workgroup),
-                                      mlir::ValueRange{quad});
+    return create<spv::AccessChainOp>(global("tile", array, Storage::Workgroup), indices);
   }
 
   /// Under the Vulkan memory model, only accesses marked so are ordered by a barrier.
@@ -284,8 +286,16 @@ std::optional<Word> Emitter::simplify(Binary kind, Word a, Word b) {
     return kind == Binary::And ? a : b;
   if (*right == 0 && kind < Binary::Quotient)
     return kind == Binary::Multiply || kind == Binary::And ? b : a;
+  // NVIDIA's driver 580 folds a sign extension and a shift by 31 into a 32-bit multiply by -2^31.
+  // So it is not shown the amount of a shift that could come to that.
+  if (width == 64 && kind == Binary::ShiftLeft && *right > 8 && *right < 32) {
+    Word one = split({this, shader->builtin("NumWorkgroups", shader->vectorOf(3))})[2];
+    return binary(kind, a, resize(one * *right, 64, false));
+  }
   if (*right < 1 || !std::has_single_bit(uint64_t(*right)))
     return std::nullopt;
+  if (width == 64 && kind == Binary::Multiply)
+    return binary(Binary::ShiftLeft, a, number(std::countr_zero(uint64_t(*right)), width));
   if (kind == Binary::Quotient)
     return binary(Binary::ShiftRightLogical, a, number(std::countr_zero(uint64_t(*right)), width));
   if (kind == Binary::Remainder)
@@ -376,9 +386,20 @@ Word Emitter::bits(Word x, Word offset, int64_t count, bool isSigned) {
   if (count == 32)
     return x;
   Shader &s = *shader;
+  // NVIDIA takes two instructions to extract a signed byte, and one for a dot product.
+  if (std::optional<int64_t> at = offset.constant();
+      s.interface.packedDot && isSigned && count == 8 && at && *at < 24)
+    return {this, s.once<spv::SDotOp>({s.i32, x.value, offset.value},
+                                      [&] { return dot(x, word(int64_t(1) << *at)).value; })};
   Value length = s.word(count);
   return {this, isSigned ? s.pure<spv::BitFieldSExtractOp>(s.i32, x.value, offset.value, length)
                          : s.pure<spv::BitFieldUExtractOp>(s.i32, x.value, offset.value, length)};
+}
+
+Word Emitter::join(Word low, Word high) {
+  shader->need(spv::Capability::Int64);
+  return {this,
+          shader->pure<spv::BitcastOp>(shader->builder.getI64Type(), vector({low, high}).value)};
 }
 
 Word Emitter::insertByte(Word x, Word byte, int64_t index) {
@@ -481,8 +502,9 @@ void Emitter::atomicOr(int binding, Word index, Word value) {
                                   spv::MemorySemantics::None, value.value);
 }
 
-Word Emitter::loadShared(Word quad) {
-  return {this, shader->create<spv::LoadOp>(shader->inShared(quad.value), shader->sharedAccess())};
+Word Emitter::loadShared(Word quad, Word word) {
+  return {this, shader->create<spv::LoadOp>(shader->inShared(quad.value, word.value),
+                                            shader->sharedAccess())};
 }
 
 void Emitter::storeShared(Word quad, Word vector) {
@@ -502,7 +524,7 @@ Word Emitter::loadEntry(int table, Word index) {
   Shader &s = *shader;
   Value pointer = s.create<spv::AccessChainOp>(s.tables[table], mlir::ValueRange{index.value});
   Word entry{this, s.create<spv::LoadOp>(pointer, s.sharedAccess())};
-  return entry.value.getType() == s.i32 ? entry : resize(entry, 32, false);
+  return entry.value.getType() == s.i32 ? entry : resize(entry, 32, true);
 }
 
 void Emitter::storeEntry(int table, Word index, Word value) {

@@ -48,6 +48,7 @@ public:
     llvm::SmallVector<bool> readOnly;
     int64_t sharedQuads = 0;
     std::optional<MatrixShape> matrix;
+    bool packedDot = false;
   };
 
   Emitter(mlir::MLIRContext *context, const Interface &interface);
@@ -67,6 +68,8 @@ public:
   Word unsignedMin(Word a, Word b);
   Word resize(Word x, unsigned bits, bool isSigned);
   Word bits(Word x, Word offset, int64_t count, bool isSigned);
+  /// The 64-bit value of two words.
+  Word join(Word low, Word high);
   /// `x` with the low byte of `byte` in its byte number `index`.
   Word insertByte(Word x, Word byte, int64_t index);
   /// The low and the high word of a product.
@@ -91,9 +94,10 @@ public:
   Word load(int binding, Word index, int64_t words);
   void store(int binding, Word index, Word vector);
   void atomicOr(int binding, Word index, Word value);
-  Word loadShared(Word quad);
+  /// The whole quad, or one word of it.
+  Word loadShared(Word quad, Word word = {});
   void storeShared(Word quad, Word vector);
-  /// A further array in shared memory, of 8-bit or 32-bit unsigned entries.
+  /// A further array in shared memory, of 8-bit or 32-bit signed entries.
   int table(int64_t entries, unsigned bits);
   Word loadEntry(int table, Word index);
   void storeEntry(int table, Word index, Word value);

@@ -129,7 +129,8 @@ void Halo::commit(Corner corner, llvm::ArrayRef<Word> fetched, Word base) {
 void Halo::copy(Corner corner, llvm::function_ref<void()> beforeWriting) {
   // All loads at once hide their latency, as long as their words fit in registers.
   constexpr size_t kMostWordsInFlight = 96;
-  if (slots.size() * std::max<size_t>(4 * storage.bytes, runs.size()) <= kMostWordsInFlight) {
+  if (tiling.tile.rolled == 0 &&
+      slots.size() * std::max<size_t>(4 * storage.bytes, runs.size()) <= kMostWordsInFlight) {
     Words fetched = fetch(corner);
     beforeWriting();
     return commit(corner, fetched, e.word(0));

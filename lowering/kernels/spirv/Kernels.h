@@ -14,7 +14,7 @@ struct EmittedKernel {
 };
 
 /// A thread for each run of columns at each position.
-Result<EmittedKernel> emitPlainKernel(ir::KernelOp kernel);
+Result<EmittedKernel> emitPlainKernel(ir::KernelOp kernel, const Machine &machine);
 
 /// A workgroup for each tile of sites and block of columns, or persistent ones that stride over
 /// them.

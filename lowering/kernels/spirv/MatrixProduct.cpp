@@ -69,10 +69,22 @@ public:
   }
 
   void drain(llvm::ArrayRef<Word> sums, Finish finish) override {
-    if (tiling.machine.knownLanes)
+    if (tiling.finishesInRegisters())
       drainRegisters(sums, finish);
     else
       drainThroughScratch(sums, finish);
+  }
+
+  void share(llvm::ArrayRef<Word> sums) override {
+    e.subgroupBarrier();
+    for (auto [index, fragment] : llvm::enumerate(sums))
+      e.storeMatrix(scratch + int64_t(index) * (shape.columns / 4), tiling.sumsQuads(), fragment);
+    e.subgroupBarrier();
+  }
+
+  Word shared(Word site, int64_t accumulator, Word column) override {
+    Word quad = scratch + site * tiling.sumsQuads() + column / 4;
+    return e.loadShared(quad + accumulator * tiling.unitColumns() / 4, column % 4);
   }
 
 private:
@@ -104,8 +116,8 @@ private:
         e.storeShared(own + (first % shape.columns * stride + first / shape.columns), quad);
       });
     }
-    meanwhile();
     e.subgroupBarrier();
+    meanwhile(); // after the barrier, so that a prefetch can use the registers just emptied
     Words result;
     for (int64_t index = 0; index < fragments; ++index)
       result.push_back(
@@ -126,10 +138,7 @@ private:
   }
 
   void drainThroughScratch(llvm::ArrayRef<Word> sums, Finish finish) {
-    e.subgroupBarrier();
-    for (auto [index, fragment] : llvm::enumerate(sums))
-      e.storeMatrix(scratch + int64_t(index) * (shape.columns / 4), tiling.sumsQuads(), fragment);
-    e.subgroupBarrier();
+    share(sums);
     auto finishSite = [&](Word site) {
       Word first = scratch + site * tiling.sumsQuads() + firstColumn() / 4;
       llvm::SmallVector<Lanes> own(tiling.sum.accumulators());

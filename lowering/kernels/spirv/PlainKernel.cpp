@@ -4,10 +4,11 @@
 
 namespace waiops::lowering::spirv {
 
-Result<EmittedKernel> emitPlainKernel(ir::KernelOp kernel) {
+Result<EmittedKernel> emitPlainKernel(ir::KernelOp kernel, const Machine &machine) {
   auto plan = fromAttribute<Spread>(kernel.getPlanAttr());
   Columns columns = columnsOf(kernel);
-  Arguments arguments(kernel, {.threads = plan.threads}, false);
+  Arguments arguments(kernel, {.threads = plan.threads, .packedDot = machine.target.packedDot},
+                      [](mlir::Value) { return false; });
   Emitter &e = arguments.e;
 
   // Neighbouring threads take neighbouring words.

@@ -35,6 +35,11 @@ public:
   /// its sites, each accumulator's value in its columns.
   using Finish = llvm::function_ref<void(Word site, llvm::ArrayRef<Lanes> sums)>;
   virtual void drain(llvm::ArrayRef<Word> sums, Finish finish) = 0;
+
+  /// For a tiling that finishes by pixel: makes one row's sums visible to the whole team, and gives
+  /// one of them.
+  virtual void share(llvm::ArrayRef<Word>) {}
+  virtual Word shared(Word /*site*/, int64_t /*accumulator*/, Word /*column*/) { return {}; }
 };
 
 /// `packed` is the buffer of weights.

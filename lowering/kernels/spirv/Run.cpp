@@ -1,6 +1,7 @@
 #include "lowering/kernels/spirv/Run.h"
 
 #include <llvm/ADT/TypeSwitch.h>
+#include <mlir/IR/Matchers.h>
 
 namespace waiops::lowering::spirv {
 
@@ -40,6 +41,7 @@ Run::Run(Arguments &arguments, mlir::Region &region, Columns columns, int64_t la
     stored = stored & e.below(column % columns.period, e.word(padded));
 
   region.walk([&](ir::PerColumnOp list) { values[list] = perColumn(list.getValues()); });
+  region.walk([&](arith::OrIOp joined) { loadWideConstant(joined); });
   region.walk([&](ir::ReadOp read) {
     hasReads = true;
     if (std::optional<Word> run = adjacentChannels(read))
@@ -65,6 +67,27 @@ Lanes Run::perColumn(llvm::ArrayRef<int64_t> list) {
   }
   return sameInRuns ? Lanes{arguments.constant(firsts, column / lanes)}
                     : arguments.constants(list, column, lanes);
+}
+
+/// Narrowing spells a 64-bit constant as two lists of words. Loaded side by side, they land in the
+/// register pair that a multiply-add wants.
+void Run::loadWideConstant(arith::OrIOp joined) {
+  using mlir::m_Op;
+  auto words = m_Op<ir::PerColumnOp>();
+  auto upper = m_Op<arith::ShLIOp>(m_Op<arith::ExtSIOp>(words), mlir::m_Constant());
+  if (!m_Op<arith::OrIOp>(upper, m_Op<arith::ExtUIOp>(words)).match(joined))
+    return;
+  auto listOf = [](mlir::Value extended) {
+    return extended.getDefiningOp()->getOperand(0).getDefiningOp<ir::PerColumnOp>().getValues();
+  };
+  llvm::SmallVector<int64_t> pairs;
+  for (auto [low, high] :
+       llvm::zip(listOf(joined.getRhs()), listOf(joined.getLhs().getDefiningOp()->getOperand(0))))
+    pairs.append({low, high});
+  Words halves = arguments.constants(pairs, column * 2, 2 * lanes);
+  for (int64_t index = 0; index < lanes; ++index)
+    values[joined].push_back(e.join(halves[2 * index], halves[2 * index + 1]));
+  wideConstants.insert(joined);
 }
 
 /// Whether the live lanes of every run read one aligned run of channels, and if so which.
@@ -187,6 +210,8 @@ void Run::emit(mlir::Operation *op) {
     values[op->getResult(result)] = made;
   };
   auto width = [&] { return op->getResult(0).getType().getIntOrFloatBitWidth(); };
+  if (wideConstants.contains(op))
+    return;
   if (std::optional<Binary> kind = binaryOf(op))
     return give([&](Operands x) { return e.binary(*kind, x[0], x[1]); });
   llvm::TypeSwitch<mlir::Operation *>(op)
@@ -320,10 +345,10 @@ Lanes Run::unpack(ir::ReadOp read, llvm::ArrayRef<Word> words) {
   int64_t bytes = buffer.elementBytes(), bits = 8 * std::min<int64_t>(bytes, 4);
   auto offset = int64_t(buffer.getOffset());
   // With an offset of half the range, flipping the sign bits leaves the values themselves.
-  bool flipped = bits < 32 && offset == int64_t(1) << (bits - 1);
+  bool flipped = bits == 16 && offset == int64_t(1) << (bits - 1);
   auto field = [&](Word word, Word byte) {
     if (flipped)
-      return e.bits(word ^ (bytes == 1 ? 0x80808080 : 0x80008000), byte * 8, bits, false);
+      return e.bits(word ^ 0x80008000, byte * 8, bits, false);
     return e.bits(word, byte * 8, bits, true) + offset;
   };
   bool whole = adjacent.contains(read) && values.at(read.getRow()).size() == 1 &&

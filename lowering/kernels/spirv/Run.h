@@ -44,6 +44,7 @@ private:
   Word lane(mlir::Value value, int64_t index) const;
   Lanes each(mlir::Operation *op, llvm::function_ref<Word(llvm::ArrayRef<Word>)> function) const;
   Lanes perColumn(llvm::ArrayRef<int64_t> list);
+  void loadWideConstant(mlir::arith::OrIOp joined);
   std::optional<Word> adjacentChannels(ir::ReadOp read);
   void findEarlyReads();
 
@@ -68,6 +69,7 @@ private:
   /// For reads of adjacent channels: the first channel over `lanes`.
   llvm::DenseMap<mlir::Operation *, Word> adjacent;
   llvm::DenseMap<mlir::Operation *, Words> loaded;
+  llvm::DenseSet<mlir::Operation *> wideConstants;
   /// In order: the reads that `fetch` issues, and what their addresses need.
   llvm::SmallVector<mlir::Operation *> early;
   llvm::DenseMap<mlir::Operation *, size_t> fetchedCounts;

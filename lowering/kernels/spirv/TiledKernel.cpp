@@ -21,16 +21,22 @@ constexpr int64_t kMostUnrolledTaps = 5;
 Emitter::Interface interfaceOf(const Tiling &tiling) {
   return {.threads = tiling.threads(),
           .sharedQuads = tiling.sharedQuads(),
-          .matrix = tiling.machine.hasMatrices() ? tiling.machine.target.matrix : std::nullopt};
+          .matrix = tiling.machine.hasMatrices() ? tiling.machine.target.matrix : std::nullopt,
+          .packedDot = tiling.machine.target.packedDot && !tiling.machine.emulatesMatrices()};
 }
 
 class TiledKernel {
 public:
   TiledKernel(ir::KernelOp kernel, const Machine &machine)
       : kernel(kernel), tiling(tilingOf(kernel, machine)), sum(tiling.sum), tile(tiling.tile),
-        arguments(kernel, interfaceOf(tiling), tile.persistent != 0), e(arguments.e),
-        product((machine.hasMatrices() ? matrixProduct : threadProduct)(arguments, tiling,
-                                                                        kernel.getPacked())) {}
+        arguments(kernel, interfaceOf(tiling),
+                  [&](mlir::Value buffer) {
+                    return buffer == kernel.getPacked()
+                               ? machine.hasMatrices() && tile.persistent == 0
+                               : tile.persistent != 0;
+                  }),
+        e(arguments.e), product((machine.hasMatrices() ? matrixProduct : threadProduct)(
+                            arguments, tiling, kernel.getPacked())) {}
 
   Result<EmittedKernel> emit() {
     thread = product->team * tiling.team.threads + product->member;
@@ -120,6 +126,7 @@ private:
         e.workgroupBarrier();
       halo.commit(corner, llvm::map_to_vector(fetched, [](Variable word) { return word.get(); }),
                   base);
+      e.subgroupBarrier(); // lets the prefetch use the registers just emptied
       for (auto [variable, word] : llvm::zip(fetched, halo.fetch(next)))
         variable.set(word);
       if (tile.rounds == 1)
@@ -279,12 +286,56 @@ private:
       }
   }
 
+  struct Pixel {
+    Word site, column, exists;
+  };
+
+  /// Of the results of one row of sites, those that this thread finishes if neighbours in the team
+  /// take neighbours in memory.
+  llvm::SmallVector<Pixel> ownPixels() {
+    const Columns &columns = tiling.columns;
+    int64_t width = tiling.team.sites * columns.across;
+    llvm::SmallVector<Pixel> pixels;
+    for (int64_t down = 0; down < columns.down; ++down)
+      for (int64_t first = 0; first < width; first += tiling.team.threads) {
+        Word x = product->member + first, exists = e.truth(true);
+        if (first + tiling.team.threads > width) {
+          exists = e.below(x, e.word(width));
+          x = e.unsignedMin(x, e.word(width - 1));
+        }
+        pixels.push_back({x / columns.across,
+                          (x % columns.across + down * columns.across) * columns.period, exists});
+      }
+    return pixels;
+  }
+
+  void finishByPixel(std::vector<Run> &epilogue, Corner corner, Word row,
+                     llvm::ArrayRef<Word> sums) {
+    product->share(sums);
+    for (auto [run, pixel] : llvm::zip(epilogue, ownPixels())) {
+      Position at = positionOf(run, corner, row, pixel.site);
+      llvm::SmallVector<Lanes> given{{at.row}, {at.column}};
+      for (int64_t accumulator = 0; accumulator < sum.accumulators(); ++accumulator) {
+        given.emplace_back();
+        for (int64_t lane = 0; lane < tiling.columns.period; ++lane)
+          given.back().push_back(product->shared(pixel.site, accumulator, pixel.column + lane));
+      }
+      run.evaluate(given, at.inside & pixel.exists);
+    }
+  }
+
   /// The thread's columns, in runs that each lie in one phase.
   std::vector<Run> epilogueOf(const Unit &unit) {
     int64_t lanes = std::gcd(tiling.threadColumns(), tiling.columns.period);
     int64_t covered = tiling.blocks() * tiling.blockUnits() * tiling.unitColumns();
     Word first = unit.number * tiling.unitColumns() + product->firstColumn();
     std::vector<Run> runs;
+    if (tiling.finishesByPixel()) {
+      for (Pixel pixel : ownPixels())
+        runs.emplace_back(arguments, kernel.getBody(), tiling.columns, tiling.columns.period,
+                          pixel.column, tiling.columns.count());
+      return runs;
+    }
     for (int64_t offset = 0; offset < std::min(tiling.threadColumns(), tiling.columns.count());
          offset += lanes)
       runs.emplace_back(arguments, kernel.getBody(), tiling.columns, lanes, first + offset,
@@ -316,7 +367,7 @@ private:
     for (int64_t row = 0; row < tile.rows; ++row)
       for (Word site : product->ownSites())
         for (Run &run : epilogue)
-          if (run.reads()) {
+          if (run.reads() && !tiling.finishesByPixel()) {
             Position at = positionOf(run, corner, firstRow + row, site);
             run.fetch(at.row, at.column);
           }
@@ -328,6 +379,10 @@ private:
     for (int64_t row = 0; row < tile.rows; ++row) {
       auto held = llvm::map_to_vector(llvm::ArrayRef(sums).slice(row * perRow, perRow),
                                       [](Variable variable) { return variable.get(); });
+      if (tiling.finishesByPixel()) {
+        finishByPixel(epilogue, corner, firstRow + row, held);
+        continue;
+      }
       product->drain(held, [&](Word site, llvm::ArrayRef<Lanes> own) {
         for (auto [index, run] : llvm::enumerate(epilogue)) {
           Position at = positionOf(run, corner, firstRow + row, site);
