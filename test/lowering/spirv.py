@@ -67,6 +67,11 @@ class Kernels(LoweringTest):
         for target in ("vulkan-dot", "vulkan-matrix"):
             self.assertNotIn("Int64", self.capabilities(self.emit(target, "--mode", "acc32")))
 
+    @unittest.expectedFailure  # Narrowing drops the high word of a sum that is stored at once.
+    def test_wide_mode_sums_in_64_bits(self):
+        text = self.emit("vulkan-dot", "--mode", "wide", model=graph([conv("x", "y", 4, 1)], 4))
+        self.assertIn("Int64", self.capabilities(text))
+
     def test_only_subgroups_of_32_get_a_lane_probe(self):
         for target, probes in (("vulkan-matrix", 1), ("vulkan-matrix-sg8", 0)):
             self.assertIn("OpCooperativeMatrixMulAddKHR", self.emit(target))

@@ -19,7 +19,7 @@ class Loops(TileLoopTest):
         self.check("rows=2 down=2", 32, [conv("x", "y", 32, 16, (2, 1), pad=[1, 0, 1, 0])], 0, 255)
 
     def test_columns_of_taps(self):
-        layer = conv("x", "y", 40, 16, (1, 3), pad=[0, 1, 0, 1], stride=[1, 2])
+        layer = conv("x", "y", 40, 16, (1, 2), pad=[0, 1, 0, 1], stride=[1, 2])
         self.check("stages=2", 40, [layer], 0, 255)
 
     def test_batch_of_taps(self):
@@ -36,8 +36,9 @@ class Loops(TileLoopTest):
         self.check("persistent=1", 32, [layer], 0, 255, sides=(29, 35))
 
     def test_uneven_phases(self):
+        # Not `across`: lavapipe goes wrong when subgroups pass different counts of their barriers.
         layer = conv("x", "y", 32, 16, (3, 3), name="conv_transpose", stride=[2, 2])
-        self.check("across=2 passes=2", 32, [layer], 0, 255)
+        self.check("down=2 passes=2", 32, [layer], 0, 255)
 
     def test_groups(self):
         self.check("across=2", 96, [conv("x", "y", 96, 48, groups=3)])
