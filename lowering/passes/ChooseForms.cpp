@@ -94,7 +94,9 @@ Decision decide(mlir::Operation *op, const Machine &machine) {
     return {"narrow", reason};
   reason += (reason.empty() ? "" : "; ") + ("its values, " + spell(values) + ", pass 32 bits");
 
-  if (sum && sum->isStatic() && sum->inputs * sum->taps() >= kLeastGuardedProducts) {
+  // A producer binds a flag for each guarded result, and subpos_split has no room for four.
+  if (sum && sum->isStatic() && !sum->activations.getDefiningOp<ir::SubposSplitOp>() &&
+      sum->inputs * sum->taps() >= kLeastGuardedProducts) {
     int64_t guard = guardOf(*sum);
     Interval range = hullOf(sum->activations);
     if (guard >= kLeastGuard && range.lo <= guard && range.hi >= -guard)

@@ -11,6 +11,7 @@
 #include "lowering/passes/GraphFacts.h"
 #include "lowering/passes/Passes.h"
 #include "lowering/passes/Sum.h"
+#include "lowering/region/Scalars.h"
 
 #include <llvm/ADT/SetVector.h>
 
@@ -27,7 +28,7 @@ using mlir::Value;
 /// Of a dispatch's eight bindings, three may go to constants, the graph's lists and packed weights.
 constexpr int kMostTensors = 5;
 constexpr size_t kMostOperators = 48;
-constexpr int kLongestChain = 4, kMostTerms = 4;
+constexpr int kMostLists = 4, kLongestChain = 4, kMostTerms = 4;
 
 struct Kernel {
   llvm::SmallVector<Operation *> operators; ///< The first is the one that started it.
@@ -61,8 +62,13 @@ private:
     return isElementWise(op) && !mlir::isa<ir::DivOp, ir::BucketizeOp>(op) &&
            (!mlir::isa<ir::IsqrtOp>(op) || hullOf(op->getOperand(0)).fits32());
   }
+  static bool readsLongList(Operation *op) {
+    return mlir::isa<ir::TableOp>(op) &&
+           std::get<ops::Table>(ir::rulesOf(op)).values.size() > kLongestInlineList;
+  }
   bool isCheapStep(Operation *op) const {
-    return op && isCheap(op) && !mlir::isa<ir::IsqrtOp>(op) && llvm::all_equal(op->getOperands());
+    return op && isCheap(op) && !mlir::isa<ir::IsqrtOp>(op) && !readsLongList(op) &&
+           llvm::all_equal(op->getOperands());
   }
   int homeOf(Value value) const { return homes.lookup_or(value.getDefiningOp(), -1); }
   bool isViewed(Value value) const { return views.contains(value.getDefiningOp()); }
@@ -136,7 +142,9 @@ private:
     llvm::SmallPtrSet<Operation *, 16> inside(operators.begin(), operators.end());
     llvm::SmallPtrSet<Value, 8> tensors;
     int extra = 0; // guards' flags, and the sums of weights that arrive with the decode
+    int lists = 0; // each may be passed as a parameter
     for (Operation *op : operators) {
+      lists += int(mlir::isa<ir::TableOp, ir::BucketizeOp>(op));
       extra += int(op->hasAttr(attr::kGuard) || mlir::isa<ir::FullyConnectedOp, ir::ApplyOp>(op) ||
                    accessOf(op) == ops::Access::Reduction);
       forEachSource(op, [&](Value source, bool) {
@@ -152,7 +160,8 @@ private:
             llvm::any_of(readers, [](Operation *reader) { return reader->hasAttr(attr::kGuard); }));
       }
     }
-    return int(tensors.size()) + extra <= kMostTensors && operators.size() <= kMostOperators;
+    return int(tensors.size()) + extra <= kMostTensors && lists <= kMostLists &&
+           operators.size() <= kMostOperators;
   }
 
   bool mayJoin(Operation *op, int index) const {

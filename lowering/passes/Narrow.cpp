@@ -29,6 +29,7 @@ public:
   Widths(mlir::Block &block, bool keepDataWide) {
     if (keepDataWide)
       block.walk<mlir::WalkOrder::PreOrder>([&](Operation *op) { findData(op); });
+    needsHigh = data;
     for (size_t before = ~size_t(0); before != needsHigh.size();) {
       before = needsHigh.size();
       demand(block);

@@ -30,7 +30,8 @@ bool haloFits(const Sum &sum, const Arrangement &arrangement, int64_t terms,
   constexpr int64_t kMostTapRows = 8, kMostFragments = 24;
   Contraction contraction;
   contraction.rows = arrangement.rows.taps;
-  contraction.columns = arrangement.columns.taps;
+  if (!arrangement.columnsUnfolded)
+    contraction.columns = arrangement.columns.taps;
   contraction.activation = sum.activationLimbs();
   contraction.weightLimbs = weightLimbs(sum.weightRange);
   contraction.terms = terms;
@@ -155,8 +156,10 @@ std::optional<Arrangement> arrange(const Sum &sum, int64_t terms, const Machine 
   if (phases > 1 && columns > kFewColumns && haloFits(sum, apart, terms, machine))
     return apart;
   Arrangement together{sharedWindow(apart.rows), sharedWindow(apart.columns)};
-  bool fewInputs = sum.groups == 1 && sum.inputs <= kFewInputs && window > 1;
-  together.unfolded = fewInputs || !haloFits(sum, together, terms, machine);
+  together.columnsUnfolded =
+      sum.groups == 1 && sum.inputs <= kFewInputs && together.columns.taps.most() > 1;
+  if (!haloFits(sum, together, terms, machine))
+    together.columnsUnfolded = together.rowsUnfolded = true;
   return together;
 }
 

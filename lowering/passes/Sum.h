@@ -52,9 +52,10 @@ std::optional<Sum> sumOf(mlir::Operation *op);
 /// How a sum meets the tile loop.
 struct Arrangement {
   AxisPhases rows, columns;
-  /// Whether the loader lays the taps out along the depth, so that the tile loop sees a 1×1 sum:
-  /// for few input channels, and for windows whose halo would not fit in shared memory.
-  bool unfolded = false;
+  /// Whether the loader lays an axis's taps out along the depth, so that the tile loop sees only
+  /// one. Few input channels unfold the columns, and a halo too large for shared memory the rows
+  /// too.
+  bool columnsUnfolded = false, rowsUnfolded = false;
 };
 
 /// Nothing if the sum is too large for any arrangement, which does not depend on `terms`.

@@ -66,7 +66,7 @@ Tiling::Tiling(const Contraction &sum, Columns columns, const Tile &tile, const 
 
 int64_t Tiling::fetchFragments() const {
   if (tile.rolled != 0)
-    return tapFragments();
+    return tile.fragments;
   return tapColumnFragments() * (tile.batch == 0 ? 1 : tile.batch * sum.columns.most());
 }
 
@@ -110,6 +110,9 @@ std::string Tiling::objection() const {
     return "weights in registers need matrices, one stage, one pass and the same taps throughout";
   if (tile.rolled != 0 && (tile.batch != 0 || tile.persistent != 0))
     return "a rolled loop has the weights of only one tap";
+  // Lavapipe gave wrong sums for such a tile, whose subgroups pass different counts of barriers.
+  if (machine.emulatesMatrices() && !uniform && tile.across > 1)
+    return "on this driver, teams must have the same taps";
   if (stageQuads() > threads())
     return "a stage has more quads than there are threads to load them";
   if (haloRows.extent > 4096 || haloColumns.extent > 4096 ||

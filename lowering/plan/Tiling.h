@@ -26,7 +26,8 @@ struct Tile {
   /// When not 0, the weights stay in registers, and this many workgroups on each compute unit
   /// stride over the tiles.
   int64_t persistent = 0;
-  /// When not 0, the loop takes one tap at a time, which makes the least code.
+  /// When not 0, the loop takes one tap and one pair of limbs at a time, which makes the least
+  /// code.
   int64_t rolled = 0;
 
   template <class Visitor> void fields(Visitor visit) {

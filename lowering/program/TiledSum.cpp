@@ -39,7 +39,10 @@ public:
     body.finish();
 
     Contraction contraction = describe();
-    Sides extent = readsSites() ? sites : tensors.sides.at(sum.activations);
+    // Along an unfolded axis the loader is asked by site, and not by the activations' own position.
+    Sides plane = sum.kind == Sum::Kind::Gram ? sites : tensors.sides.at(sum.activations);
+    Sides extent{(arrangement.rowsUnfolded ? sites : plane).height,
+                 (arrangement.columnsUnfolded ? sites : plane).width};
     kernel.getExtentMutable().assign({extent.height.value, extent.width.value});
     kernel.setContractionAttr(toAttribute(op->getContext(), contraction));
     buildLoader(kernel, contraction, extent);
@@ -80,13 +83,17 @@ private:
     int64_t piece;
   };
 
-  /// Whether the loader is asked by site, and not by the activations' own position.
-  bool readsSites() const { return arrangement.unfolded || sum.kind == Sum::Kind::Gram; }
+  /// The depth that one unfolded tap takes up. Where there are few taps, each gets a whole word.
+  int64_t tapDepth() const {
+    return std::max<int64_t>(paddedChannels(sum.inputs), arrangement.rowsUnfolded ? 1 : 4);
+  }
   int64_t windowColumns() const { return arrangement.columns.taps.most(); }
-  int64_t windowTaps() const { return arrangement.rows.taps.most() * windowColumns(); }
+  int64_t windowTaps() const {
+    return (arrangement.rowsUnfolded ? arrangement.rows.taps.most() : 1) * windowColumns();
+  }
   /// The depth that one group takes up.
   int64_t groupDepth() const {
-    return arrangement.unfolded ? windowTaps() * paddedChannels(sum.inputs) : sum.inputs;
+    return arrangement.columnsUnfolded ? windowTaps() * tapDepth() : sum.inputs;
   }
   std::pair<int64_t, int64_t> phaseOf(int64_t column) const {
     int64_t phase = sum.kind == Sum::Kind::Transpose ? columns.phaseOf(column) : 0;
@@ -126,12 +133,14 @@ private:
 
   Contraction describe() const {
     Contraction result;
-    if (arrangement.unfolded) {
-      result.depth = {sum.inputs, paddedChannels(sum.inputs), sum.groups * windowTaps()};
+    if (arrangement.columnsUnfolded) {
+      result.depth = {sum.inputs, tapDepth(), sum.groups * windowTaps()};
     } else {
-      result.rows = arrangement.rows.taps;
       result.columns = arrangement.columns.taps;
       result.depth = Columns::of(sum.groups * sum.inputs);
+    }
+    if (!arrangement.rowsUnfolded) {
+      result.rows = arrangement.rows.taps;
       result.padded = sum.padded;
     }
     result.span = groupDepth();
@@ -167,8 +176,10 @@ private:
       inside = loader.both(inside, loader.equal(nearest, wanted));
       return nearest;
     };
-    Term row = along(arrangement.rows.taps, loader.row, sides.height,
-                     [&](int64_t tap) { return tap / windowColumns(); });
+    Term row = loader.row;
+    if (arrangement.rowsUnfolded)
+      row = along(arrangement.rows.taps, loader.row, sides.height,
+                  [&](int64_t tap) { return tap / windowColumns(); });
     Term column = along(arrangement.columns.taps, loader.column, sides.width,
                         [&](int64_t tap) { return tap % windowColumns(); });
     Term channel = loader.perColumn(depth.map(
@@ -179,7 +190,7 @@ private:
 
   void buildLoader(ir::KernelOp kernel, const Contraction &contraction, Sides extent) const {
     Elements loader(tensors, number, kernel.getLoader(), contraction.depth, extent);
-    if (arrangement.unfolded)
+    if (arrangement.columnsUnfolded)
       return loader.finish(underTap(loader, contraction.depth));
     if (sum.kind != Sum::Kind::Gram)
       return loader.finish(loader.valueAt(sum.activations, loader.here()));
@@ -235,9 +246,9 @@ private:
     Term row = e.index(sites.height.range().hull().hi), zero = e.literal(0);
 
     Term group = depth / groupDepth(), input = depth % groupDepth();
-    if (arrangement.unfolded) {
+    if (arrangement.columnsUnfolded) {
       Term tap = input / contraction.depth.period;
-      tapRow = tap / windowColumns();
+      tapRow = tapRow + tap / windowColumns();
       tapColumn = tap % windowColumns();
       input = input % contraction.depth.period;
     }

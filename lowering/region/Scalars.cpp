@@ -12,9 +12,6 @@ namespace {
 namespace arith = mlir::arith;
 namespace scf = mlir::scf;
 
-/// A list up to this long is copied beside the kernels; a longer one is read from the graph.
-constexpr int64_t kLongestInlineList = 1024;
-
 template <class Op> const void *keyOf() { return mlir::TypeID::get<Op>().getAsOpaquePointer(); }
 
 bool below(const Range &a, const Range &b) {

@@ -9,6 +9,9 @@
 
 namespace waiops::lowering {
 
+/// A list up to this long is copied beside the kernels; a longer one is read from the graph.
+inline constexpr int64_t kLongestInlineList = 1024;
+
 class Scalars;
 
 /// An `i64` or an `i1` of a region. Arithmetic on it wraps, and emits operations.

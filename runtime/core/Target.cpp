@@ -161,12 +161,17 @@ std::vector<Target> makeNamedTargets() {
   narrow.matrix = {16, 16, 32};
   narrow.subgroupSize = 8;
 
+  // Lavapipe spells each product out, and compiles one of these several times as fast.
+  Target small = narrow;
+  small.name = "vulkan-matrix-small";
+  small.matrix = {8, 16, 16};
+
   Target matrix = narrow;
   matrix.name = "vulkan-matrix";
   matrix.subgroupSize = 32;
   matrix.sharedBytes = 48 << 10;
 
-  std::vector<Target> targets = {base, dot, narrow, matrix};
+  std::vector<Target> targets = {base, dot, narrow, small, matrix};
   for (const NativeTarget &native : kNativeTargets)
     targets.push_back({.name = native.name,
                        .backend = Target::Backend::Cpu,

@@ -42,11 +42,9 @@ class Limits(LoweringTest):
     def test_many_short_tables(self):
         self.compiles(self.tables(256))
 
-    @unittest.expectedFailure  # Each long list takes a parameter, and fusion does not count them.
     def test_many_long_tables(self):
         self.compiles(self.tables(5000))
 
-    @unittest.expectedFailure  # Four results and their four flags are too many bindings.
     def test_four_results_with_a_guard_each(self):
         sums = [conv(part, part + "_sum", 8, 1) for part in "abcd"]
         outputs = [each["out"][0] for each in sums]

@@ -67,7 +67,6 @@ class Kernels(LoweringTest):
         for target in ("vulkan-dot", "vulkan-matrix"):
             self.assertNotIn("Int64", self.capabilities(self.emit(target, "--mode", "acc32")))
 
-    @unittest.expectedFailure  # Narrowing drops the high word of a sum that is stored at once.
     def test_wide_mode_sums_in_64_bits(self):
         text = self.emit("vulkan-dot", "--mode", "wide", model=graph([conv("x", "y", 4, 1)], 4))
         self.assertIn("Int64", self.capabilities(text))

@@ -36,7 +36,7 @@ class Loops(TileLoopTest):
         self.check("persistent=1", 32, [layer], 0, 255, sides=(29, 35))
 
     def test_uneven_phases(self):
-        # Not `across`: lavapipe goes wrong when subgroups pass different counts of their barriers.
+        # Not `across`: on lavapipe, teams must have the same taps.
         layer = conv("x", "y", 32, 16, (3, 3), name="conv_transpose", stride=[2, 2])
         self.check("down=2 passes=2", 32, [layer], 0, 255)
 

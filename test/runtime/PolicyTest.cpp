@@ -59,7 +59,7 @@ TEST(Policy, FallsToTheTargetThatADeviceHas) {
   EXPECT_TRUE(isUsable(device));
   device.limits.maxPerStageDescriptorStorageBuffers = 7;
   EXPECT_FALSE(isUsable(device));
-  EXPECT_EQ(bestNamedTarget(lavapipe("Mesa 26.2.3")).name, "vulkan-matrix-sg8");
+  EXPECT_EQ(bestNamedTarget(lavapipe("Mesa 26.2.3")).name, "vulkan-matrix-small");
 }
 
 TEST(Policy, PrefersHardwareAndThenTheNewestSoftware) {

@@ -71,7 +71,7 @@ private:
 
   void stream(Corner corner) {
     Word firstQuad = arguments.constant(tiling.blockStart, block);
-    product->prefetch(unitOf(e.word(0), corner).weights, tiling.fetchFragments());
+    prefetchWeights(e.word(0), corner);
     stageTables();
     if (tile.stages == 1) {
       Halo(arguments, kernel, tiling, thread, firstQuad).copy(corner, [] {});
@@ -87,11 +87,13 @@ private:
               .copy(corner, [&] { e.workgroupBarrier(); });
           e.workgroupBarrier();
         }
-        multiplyStage(unit, stage, row, sums);
+        if (tile.rolled != 0)
+          multiplyRolled(unit, stage, row, sums);
+        else
+          multiplyStage(unit, stage, row, sums);
       });
       if (tile.passes * tile.rounds > 1)
-        product->prefetch(unitOf((turn + 1) / tile.rounds, corner).weights,
-                          tiling.fetchFragments());
+        prefetchWeights((turn + 1) / tile.rounds, corner);
       std::vector<Run> epilogue = epilogueOf(unit);
       prefetchOperands(epilogue, corner, row);
       finish(epilogue, corner, row, sums);
@@ -150,6 +152,11 @@ private:
     return {corner.row + leap.row + carry, e.select(sameRow, column, column - width)};
   }
 
+  void prefetchWeights(Word pass, Corner corner) {
+    if (tile.rolled == 0)
+      product->prefetch(unitOf(pass, corner).weights, tiling.fetchFragments());
+  }
+
   void stageTables() {
     arguments.stageTables(kernel.getBody(), thread, tiling.threads(), tiling.machine.target.int8);
   }
@@ -203,6 +210,8 @@ private:
     int64_t columnQuads = tiling.tapColumnFragments() * tiling.team.fragmentQuads();
     Word lastFetch =
         e.word(tiling.unitQuads() - tiling.fetchFragments() * tiling.team.fragmentQuads());
+    bool unrolled = taps <= kMostUnrolledTaps && tiling.machine.hasMatrices() &&
+                    !tiling.machine.emulatesMatrices();
     // Columns of taps are numbered through the whole unit.
     auto take = [&](Word column, Word next, int64_t fragments) {
       return product->take(unit.weights + column * columnQuads, fragments,
@@ -215,36 +224,75 @@ private:
         multiplySteps(unit, e.word(0), row, step, tile.batch, weights, sums);
       });
 
-    if (tile.rolled != 0)
-      return e.loop(e.word(steps), [&](Word step) {
-        e.loop(unit.columnTaps, [&](Word tap) {
-          e.loop(unit.rowTaps, [&](Word tapRow) {
-            Word at = unit.weights + ((stage * steps + step) * taps + tap) * columnQuads +
-                      tapRow * (tiling.tapFragments() * tiling.team.fragmentQuads());
-            Unit shifted = unit;
-            shifted.firstRow = unit.firstRow + tapRow * tiling.haloRows.tapStep;
-            multiplyColumn(shifted, e.word(0), row, step, tap,
-                           product->takeAll(at, tiling.tapFragments()), sums);
-          });
-        });
+    auto multiplyTaps = [&](int64_t rowTaps, Word columnTaps) {
+      e.loop(e.word(steps), [&](Word step) {
+        Word first = (stage * steps + step) * taps;
+        auto multiplyOne = [&](Word tap) {
+          Word next = first + e.select(e.below(tap + 1, columnTaps), tap + 1, e.word(taps));
+          Words weights = take(first + tap, next, rowTaps * tiling.tapFragments());
+          multiplyColumn(unit, e.word(0), row, step, tap, weights, sums);
+        };
+        if (!unrolled)
+          return e.loop(columnTaps, multiplyOne);
+        for (int64_t tap = 0; tap < columnTaps.constant(); ++tap)
+          multiplyOne(e.word(tap));
       });
+    };
+    // Along an axis, phases differ by at most one tap. So this makes at most four copies of the
+    // loop.
+    auto forEachCount = [&](const Taps &axis, Word own, llvm::function_ref<void(int64_t)> body) {
+      for (int64_t count : std::set(axis.count.begin(), axis.count.end()))
+        e.when(e.truth(count > 0) & e.equal(own, e.word(count)), [&] { body(count); });
+    };
+    forEachCount(sum.rows, unit.rowTaps, [&](int64_t rowTaps) {
+      if (!unrolled)
+        return multiplyTaps(rowTaps, unit.columnTaps);
+      forEachCount(sum.columns, unit.columnTaps,
+                   [&](int64_t count) { multiplyTaps(rowTaps, e.word(count)); });
+    });
+  }
 
-    // Phases differ by at most one row of taps, so this makes at most two copies of the loop.
-    for (int64_t rowTaps : std::set(sum.rows.count.begin(), sum.rows.count.end()))
-      e.when(e.truth(rowTaps > 0) & e.equal(unit.rowTaps, e.word(rowTaps)), [&] {
-        e.loop(e.word(steps), [&](Word step) {
-          Word first = (stage * steps + step) * taps;
-          auto multiplyTaps = [&](Word tap) {
-            Word next = first + e.select(e.below(tap + 1, unit.columnTaps), tap + 1, e.word(taps));
-            Words weights = take(first + tap, next, rowTaps * tiling.tapFragments());
-            multiplyColumn(unit, e.word(0), row, step, tap, weights, sums);
-          };
-          if (!sum.columns.isUniform() || taps > kMostUnrolledTaps || !tiling.machine.hasMatrices())
-            return e.loop(unit.columnTaps, multiplyTaps);
-          for (int64_t tap = 0; tap < taps; ++tap)
-            multiplyTaps(e.word(tap));
-        });
+  /// As `multiplyStage`, spelling out the product of only one tap and one pair of limbs. The
+  /// accumulators take turns at the front of `sums`.
+  void multiplyRolled(const Unit &unit, Word stage, Word row, const Sums &sums) {
+    int64_t steps = tiling.unitSteps / tile.stages;
+    e.loop(e.word(sum.accumulators()), [&](Word accumulator) {
+      Word term = accumulator / sum.powers(), power = accumulator % sum.powers();
+      Word firstLimb = power - e.unsignedMin(power, e.word(sum.weightLimbs - 1));
+      Word endLimb = e.unsignedMin(power, e.word(sum.activation.bytes - 1)) + 1;
+      Word taps = unit.columnTaps * unit.rowTaps;
+      e.loop((endLimb - firstLimb) * taps * steps, [&](Word index) {
+        Word tap = index % taps, step = index / taps % steps,
+             limb = firstLimb + index / taps / steps;
+        Word tapRow = tap % unit.rowTaps, tapColumn = tap / unit.rowTaps;
+        Word inUnit =
+            ((stage * steps + step) * sum.columns.most() + tapColumn) * sum.rows.most() + tapRow;
+        Word plane = inUnit * sum.planes() + term * sum.weightLimbs + (power - limb);
+        Words weights = product->takeAll(
+            unit.weights + plane * (tile.fragments * tiling.team.fragmentQuads()), tile.fragments);
+        Word first = haloQuadOf(unit, row, step, tapColumn) + limb * tiling.stageQuads() +
+                     tapRow * (tiling.haloRows.tapStep * tiling.rowQuads());
+        for (int64_t site = 0; site < tile.rows; ++site) {
+          Word activations =
+              product->activations(first + site * tiling.haloRows.step * tiling.rowQuads());
+          for (auto [fragment, each] : llvm::enumerate(weights)) {
+            Variable into = sums[site * sum.accumulators() * tile.fragments + fragment];
+            into.set(product->multiplyAdd(activations, each, into.get()));
+          }
+        }
       });
+      auto held = llvm::map_to_vector(sums, [](Variable each) { return each.get(); });
+      size_t perRow = sums.size() / tile.rows;
+      for (size_t index = 0; index < sums.size() && sum.accumulators() > 1; ++index)
+        sums[index].set(held[index - index % perRow + (index + tile.fragments) % perRow]);
+    });
+  }
+
+  /// Where the first row of taps starts in the halo, for one step and one column of taps.
+  Word haloQuadOf(const Unit &unit, Word row, Word step, Word tap) {
+    return unit.firstQuad + step * tiling.team.depthQuads() +
+           Halo::quadOf(tiling, row * tiling.haloRows.step + unit.firstRow,
+                        tap * tiling.haloColumns.tapStep + unit.firstColumn);
   }
 
   /// Several steps, whose weights are all at hand.
@@ -266,9 +314,7 @@ private:
       for (int64_t tapRow = 0; tapRow < int64_t(weights.size()) / tiling.tapFragments(); ++tapRow)
         uses[site * rows.step + tapRow * rows.tapStep].push_back({site, tapRow});
 
-    Word first = base + unit.firstQuad + step * tiling.team.depthQuads() +
-                 Halo::quadOf(tiling, row * rows.step + unit.firstRow,
-                              tap * tiling.haloColumns.tapStep + unit.firstColumn);
+    Word first = base + haloQuadOf(unit, row, step, tap);
     for (auto &[haloRow, users] : uses)
       for (int64_t limb = 0; limb < sum.activation.bytes; ++limb) {
         Word activations = product->activations(
