@@ -81,7 +81,7 @@ std::vector<Job> jobsFor(const CompileOptions &options) {
     bool lanes = options.laneLayouts && Machine{target}.mayKnowLanes();
     for (int rank = 0; rank < options.tuning.candidates; ++rank)
       jobs.push_back({selectionOf(target, options.mode, lanes),
-                      {"", rank, options.tuning.height, options.tuning.width}});
+                      {options.tileTable, rank, options.tuning.height, options.tuning.width}});
     if (options.tuning.candidates > 0)
       break;
     if (lanes)

@@ -15,6 +15,8 @@
 namespace waiops::tools {
 namespace {
 
+constexpr uint32_t kWarmUpMs = 300;
+
 /// For each layer at each size, the times of each tile that was tried.
 class Trials {
 public:
@@ -83,8 +85,11 @@ Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, cons
       return model.failure();
     WAIOPS_ASSIGN(std::unique_ptr<Session> session, (*model)->createSession({}));
     WAIOPS_TRY(session->decode(frame));
-    if (expected.empty())
+    if (expected.empty()) {
+      // The clocks fell while the pipelines were built, and a short trial would not raise them.
+      WAIOPS_TRY(session->profile(frame, kWarmUpMs));
       expected = frame.outputs;
+    }
     if (frame.outputs != expected) {
       note("variants " + names.front() + " and " + (*model)->variant + " give different results");
       return Exit::Mismatch;

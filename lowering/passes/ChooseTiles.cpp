@@ -25,7 +25,7 @@ constexpr std::string_view kShippedTiles =
 /// The counts of sites at which the model is asked.
 constexpr int64_t kModelSites[] = {512, 2048, 8192, 32768, 262144};
 /// A further copy of a kernel must gain this much over the tile of the next larger size.
-constexpr double kWorthACopy = 1.15;
+constexpr double kWorthACopy = 1.08;
 
 RegionCost costOf(mlir::Region &region, const Machine &machine) {
   RegionCost cost;
@@ -115,6 +115,9 @@ public:
       each.cycles[0] *= std::pow(
           1.07, relatives[{each.tile.rows, each.tile.fragments, each.tile.persistent != 0}]++);
     std::ranges::sort(candidates, byCycles);
+    // What a table already has for this size is tried too, so that tuning never loses it.
+    if (std::map<int64_t, Tile> tuned = tunedTilesFor(layer); tuned.contains(sites))
+      candidates.insert(candidates.begin(), {tuned[sites], {}});
     Tile tile = candidates[rank % candidates.size()].tile;
     kernel.setPlanAttr(toAttribute(kernel.getContext(), tile));
     kernel.setLabel(withTile(kernel.getLabel(), {keyOf(machine), layer.key(), sites, tile.text()}));
@@ -160,13 +163,19 @@ private:
   }
 
   /// By the count of sites that each is meant for.
-  std::map<int64_t, Tile> tilesFor(const Layer &layer, int64_t mostSites) {
+  std::map<int64_t, Tile> tunedTilesFor(const Layer &layer) const {
     std::map<int64_t, Tile> tiles;
     for (const TunedTile &entry : table)
       if (entry.machine == keyOf(machine) && entry.layer == layer.key())
         if (std::optional<Tile> tile = Tile::parse(entry.tile);
             tile && Tiling(layer.sum, layer.columns, *tile, machine).objection().empty())
           tiles.emplace(entry.sites, *tile);
+    return tiles;
+  }
+
+  /// As `tunedTilesFor`, with the model's choices for the sizes that no entry is near.
+  std::map<int64_t, Tile> tilesFor(const Layer &layer, int64_t mostSites) {
+    std::map<int64_t, Tile> tiles = tunedTilesFor(layer);
 
     std::vector<int64_t> sites;
     for (int64_t count : kModelSites) {

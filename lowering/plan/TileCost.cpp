@@ -1,4 +1,5 @@
-// A model of one compute unit of an H100. Its figures are rough: they have only to rank tiles.
+// A model of one compute unit of an H100. It has only to rank tiles. Its rates are what kernels
+// reach, fitted by least squares to the times of some 1,500 tiles on 45 layers.
 
 #include "lowering/plan/TileCost.h"
 
@@ -9,12 +10,16 @@
 namespace waiops::lowering {
 namespace {
 
-constexpr double kRegisters = 65536, kSharedBytes = 100 * 1024, kMostThreads = 1536;
-constexpr double kMatrixProductsPerCycle = 2700, kDotProductsPerCycle = 240,
+constexpr double kRegisters = 65536, kSharedBytes = 100 * 1024, kMostThreads = 1536,
+                 kSchedulers = 4;
+constexpr double kMatrixProductsPerCycle = 2160, kDotProductsPerCycle = 240,
                  kScalarProductsPerCycle = 50;
-constexpr double kInstructionsPerCycle = 96;
-constexpr double kSharedBytesPerCycle = 128, kCacheBytesPerCycle = 28;
-constexpr double kLoadLatency = 650, kStartLatency = 500, kFetchLatency = 90;
+constexpr double kInstructionsPerCycle = 60, kUnhiddenInstructions = 0.62;
+/// From 1, where workgroups on a compute unit hide nothing of each other's waiting, upward.
+constexpr double kOverlap = 1.32;
+constexpr double kSharedBytesPerCycle = 110, kCacheBytesPerCycle = 28;
+constexpr double kLoadLatency = 610, kStartLatency = 470, kFetchLatency = 85,
+                 kDispatchLatency = 3500;
 /// Past this many instructions a kernel no longer runs from the instruction cache.
 constexpr int64_t kLongestCode = 6000;
 
@@ -77,9 +82,9 @@ Work workOf(const Layer &layer, const Tiling &t) {
       turns * double(t.unitSteps) / (tile.batch == 0 ? 1 / mean(sum.columns) : double(tile.batch));
   double perFetch = work.products / fetches * std::max(1.0, 128 / threads);
   if (persistent) {
-    work.waiting = kFetchLatency * (turns + double(3 - t.haloBuffers()));
+
     work.setUp = kStartLatency + kLoadLatency +
-                 double(t.teams()) * weights * weightBytes / kCacheBytesPerCycle;
+                 0.85 * double(t.teams()) * weights * weightBytes / kCacheBytesPerCycle;
   } else {
     work.waiting = kStartLatency + kLoadLatency * (stagings + turns / 2) +
                    fetches * (kFetchLatency + std::max(0.0, kLoadLatency / 2 - perFetch));
@@ -108,13 +113,20 @@ Work workOf(const Layer &layer, const Tiling &t) {
   return work;
 }
 
+/// Subgroups of 32 in a workgroup. A narrower subgroup with matrices counts as a whole one.
+double subgroupsOf(const Tiling &tiling) {
+  int64_t lanes = std::max<int64_t>(tiling.team.threads, tiling.machine.hasMatrices() ? 32 : 0);
+  return double(tiling.teams() * lanes) / 32;
+}
+
 /// Workgroups that a compute unit can hold.
 double occupancyOf(const Tiling &tiling, const Work &work) {
-  auto threads = double(tiling.teams() * std::max<int64_t>(tiling.team.threads,
-                                                           tiling.machine.hasMatrices() ? 32 : 16));
+  // The driver takes a few more registers than are counted, in eights, from each scheduler's own.
+  double registers = std::min(work.registers + (tiling.tile.persistent != 0 ? 12 : 6), 255.0);
+  double perScheduler = std::floor(kRegisters / kSchedulers / 32 / (std::ceil(registers / 8) * 8));
   return std::floor(
-      std::min({kRegisters / (threads * std::min(work.registers, 255.0)), kMostThreads / threads,
-                kSharedBytes / double(tiling.sharedQuads() * 16 + kTableBytes)}));
+      std::min(std::min(kSchedulers * perScheduler, kMostThreads / 32) / subgroupsOf(tiling),
+               kSharedBytes / double(tiling.sharedQuads() * 16 + kTableBytes)));
 }
 
 double cyclesOf(const Tiling &tiling, const Work &work, int64_t sites) {
@@ -125,18 +137,22 @@ double cyclesOf(const Tiling &tiling, const Work &work, int64_t sites) {
   double held =
       tiling.tile.persistent != 0 ? double(tiling.tile.persistent) : occupancyOf(tiling, work);
   held = std::clamp(held, 1.0, each);
-  // Alone, a workgroup does one thing after another, on as many of the four schedulers as it has
-  // subgroups for. Together they overlap, up to the busiest resource.
-  double spread = std::max(
-      1.0,
-      128 / double(tiling.teams() *
-                   std::max<int64_t>(tiling.team.threads, tiling.machine.hasMatrices() ? 32 : 16)));
-  double alone = (work.products + work.instructions) * spread + work.shared / 2 + work.cache / 2 +
-                 work.waiting;
-  double busiest =
-      std::max({work.products, work.shared, work.cache, work.instructions + work.products / 3});
-  double round = std::cbrt(std::pow(alone, 3) + (std::pow(held, 3) - 1) * std::pow(busiest, 3));
-  return work.setUp * std::sqrt(held) + std::max(each / held, std::ceil(each / held) - 0.5) * round;
+  // The busiest scheduler's share, over an even one.
+  auto unevenness = [](double subgroups) {
+    return std::ceil(subgroups / kSchedulers) * kSchedulers / subgroups;
+  };
+  auto fourth = [](double x) { return x * x * x * x; };
+  // Alone, a workgroup does one thing after another. Several overlap, up to the busiest resource.
+  double alone = (work.products + work.instructions) * unevenness(subgroupsOf(tiling)) +
+                 (work.shared + work.cache) / 2 + work.waiting;
+  double issued = (work.products + kUnhiddenInstructions * work.instructions) *
+                  unevenness(held * subgroupsOf(tiling));
+  double busiest = std::sqrt(std::sqrt(fourth(issued) + fourth(work.shared) + fourth(work.cache)));
+  double round = std::pow(std::pow(alone, kOverlap) +
+                              (std::pow(held, kOverlap) - 1) * std::pow(busiest, kOverlap),
+                          1 / kOverlap);
+  return kDispatchLatency + work.setUp * std::sqrt(held) +
+         std::max(each / held, std::ceil(each / held) - 0.5) * round;
 }
 
 std::vector<int64_t> divisorsOf(int64_t number, int64_t most) {
