@@ -69,7 +69,7 @@ Result<Tensor> tensorFromJson(const json::value &value) {
     Result<int64_t> size = integerFromJson((*sizes)[axis]);
     if (!size || *size < 0 ||
         __builtin_mul_overflow(product, std::max<int64_t>(*size, 1), &product))
-      return bad(excerpt(*sizes) + " is not a shape");
+      return bad(excerpt(*sizes) + " is not a shape: three integers, none negative");
     *sides[axis] = *size;
   }
   if (tensor.shape.elements() != std::ssize(*data))
