@@ -1,6 +1,7 @@
 #include "lowering/Compile.h"
 
 #include "dialect/graph/Graph.h"
+#include "lowering/export/CpuVariant.h"
 #include "lowering/export/KnownAnswerTest.h"
 #include "lowering/export/VulkanVariant.h"
 #include "lowering/passes/GraphFacts.h"
@@ -38,7 +39,10 @@ public:
   Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles) {
     WAIOPS_TRY(run([&](mlir::PassManager &passes) { addKernelPasses(passes, tiles); }));
     mlir::ModuleOp module = graph.module();
-    return exportVulkanVariant(*module.getOps<ir::ProgramOp>().begin(), machineOf(module), source);
+    Machine machine = machineOf(module);
+    auto *exporter =
+        machine.target.backend == Target::Backend::Cpu ? exportCpuVariant : exportVulkanVariant;
+    return exporter(*module.getOps<ir::ProgramOp>().begin(), machine, source);
   }
 
 private:
@@ -103,9 +107,6 @@ Result<fb::VariantT> build(Job &job, const PackedGraph &source) {
 Status checkOptions(const CompileOptions &options) {
   if (options.targets.empty())
     return Failure{Code::Usage, "there is no target to compile for"};
-  for (const Target &target : options.targets)
-    if (target.backend != Target::Backend::Vulkan)
-      return Failure{Code::Usage, "this release cannot compile for " + target.name};
   WAIOPS_TRY(parseTileTable(options.tileTable));
   return ok();
 }
@@ -141,6 +142,11 @@ Result<std::vector<OperatorReport>> explain(const Graph &graph, const Target &ta
   WAIOPS_ASSIGN(Lowering lowering,
                 Lowering::decide(graph.toPacked(), selectionOf(target, mode, false)));
   return lowering.report();
+}
+
+void registerLoweringPasses() {
+  registerPipelines();
+  registerEmitNativePass();
 }
 
 } // namespace waiops

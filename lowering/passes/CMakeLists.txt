@@ -16,6 +16,7 @@ add_library(WaiopsPasses STATIC
   Pipeline.cpp
   ReuseBuffers.cpp
   Sum.cpp
+  ../program/CpuPlans.cpp
   ../program/Edges.cpp
   ../program/Elements.cpp
   ../program/Packing.cpp

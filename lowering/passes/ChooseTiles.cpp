@@ -5,7 +5,7 @@
 
 #include "lowering/passes/Passes.h"
 #include "lowering/plan/TileCost.h"
-#include "lowering/program/Program.h"
+#include "lowering/program/CpuPlans.h"
 #include "runtime/core/TileTable.h"
 
 #include <cmath>
@@ -226,7 +226,9 @@ struct ChooseTiles : impl::ChooseTilesBase<ChooseTiles> {
       for (ir::KernelOp kernel : llvm::to_vector(program.getOps<ir::KernelOp>())) {
         if (kernel.getPlan())
           continue;
-        if (!kernel.getContraction())
+        if (machine.target.backend == Target::Backend::Cpu)
+          kernel.setPlanAttr(planForCpu(kernel, machine));
+        else if (!kernel.getContraction())
           kernel.setPlanAttr(toAttribute(&getContext(), spreadOf(kernel, machine)));
         else if (candidate >= 0)
           chooser.chooseCandidate(kernel, candidate, sizes);

@@ -4,6 +4,7 @@
 // when the model is loaded, or before each decode if the weights arrive with it.
 
 #include "lowering/passes/Passes.h"
+#include "lowering/program/CpuPlans.h"
 #include "lowering/program/Packing.h"
 
 #include <map>
@@ -59,12 +60,16 @@ struct PackWeights : impl::PackWeightsBase<PackWeights> {
       for (ir::KernelOp kernel : llvm::to_vector(op.getOps<ir::KernelOp>())) {
         if (kernel.getWeights().empty() || !kernel.getPlan())
           continue;
-        Tiling tiling = tilingOf(kernel, machine);
-        mlir::Value &buffer = packed[{numberAt(kernel, attr::kLayer, --serial),
-                                      tiling.tile.fragments, tiling.unitSteps}];
-        if (!buffer)
-          buffer = pack(program, kernel, tiling);
-        kernel.getPackedMutable().assign(buffer);
+        if (machine.target.backend == Target::Backend::Cpu) {
+          kernel.getPackedMutable().assign(packForCpu(program, kernel, machine));
+        } else {
+          Tiling tiling = tilingOf(kernel, machine);
+          mlir::Value &buffer = packed[{numberAt(kernel, attr::kLayer, --serial),
+                                        tiling.tile.fragments, tiling.unitSteps}];
+          if (!buffer)
+            buffer = pack(program, kernel, tiling);
+          kernel.getPackedMutable().assign(buffer);
+        }
         kernel.getWeights().front().erase();
       }
     }

@@ -40,4 +40,7 @@ void addDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &t
 /// The rest, which leave a program that is ready to emit.
 void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles);
 
+/// Registers each pass, --waiops-decide and --waiops-lower.
+void registerPipelines();
+
 } // namespace waiops::lowering

@@ -1,6 +1,5 @@
 // The order of the passes, and the target that they share.
 
-#include "lowering/Compile.h"
 #include "lowering/passes/Passes.h"
 
 #include <mlir/Pass/PassManager.h>
@@ -72,10 +71,7 @@ void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tile
   passes.addPass(createReuseBuffers());
 }
 
-} // namespace waiops::lowering
-
-void waiops::registerLoweringPasses() {
-  using namespace lowering;
+void registerPipelines() {
   registerPasses();
   static const mlir::PassPipelineRegistration<LowerOptions> decide(
       "waiops-decide", "Choose forms, kernels and storage, and leave the graph annotated",
@@ -89,3 +85,5 @@ void waiops::registerLoweringPasses() {
         addKernelPasses(passes, {});
       });
 }
+
+} // namespace waiops::lowering

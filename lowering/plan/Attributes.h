@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/ir/KernelOps.h"
+#include "lowering/plan/Blocking.h"
 #include "lowering/plan/Tiling.h"
 
 namespace waiops::lowering {
@@ -53,6 +54,11 @@ inline Contraction contractionOf(ir::KernelOp kernel) {
 
 inline Tiling tilingOf(ir::KernelOp kernel, const Machine &machine) {
   return {contractionOf(kernel), columnsOf(kernel), fromAttribute<Tile>(kernel.getPlanAttr()),
+          machine};
+}
+
+inline Blocking blockingOf(ir::KernelOp kernel, const Machine &machine) {
+  return {contractionOf(kernel), columnsOf(kernel), fromAttribute<Block>(kernel.getPlanAttr()),
           machine};
 }
 

@@ -1,0 +1,122 @@
+#include "lowering/cpu/MachineCode.h"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Module.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Target/TargetMachine.h>
+#include <mlir/Conversion/ArithToLLVM/ArithToLLVM.h>
+#include <mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h>
+#include <mlir/Conversion/LLVMCommon/ConversionTarget.h>
+#include <mlir/Conversion/LLVMCommon/TypeConverter.h>
+#include <mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h>
+#include <mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h>
+#include <mlir/Dialect/ControlFlow/IR/ControlFlow.h>
+#include <mlir/Dialect/LLVMIR/LLVMDialect.h>
+#include <mlir/Dialect/SCF/IR/SCF.h>
+#include <mlir/Dialect/Vector/IR/VectorOps.h>
+#include <mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
+#include <mlir/Target/LLVMIR/Export.h>
+
+#include <mutex>
+
+namespace waiops::lowering::cpu {
+namespace {
+
+struct Architecture {
+  const char *triple, *processor, *features;
+};
+
+/// No feature may pass what runtime/cpu/Processor.cpp tests for.
+Architecture architectureOf(InstructionSet instructions) {
+  constexpr const char *kX86 = "x86_64-unknown-linux-gnu";
+  switch (instructions) {
+  case InstructionSet::Avx2:
+    return {kX86, "x86-64", "+avx2,+fast-gather"};
+  case InstructionSet::Avx512Vnni:
+    return {kX86, "x86-64", "+avx512bw,+avx512dq,+avx512vl,+avx512vnni,+fast-gather"};
+  case InstructionSet::NeonDot:
+    return {"aarch64-unknown-linux-gnu", "generic", "+neon,+dotprod"};
+  case InstructionSet::Sse2:
+  case InstructionSet::None:
+    break;
+  }
+  return {kX86, "x86-64", "+sse2"};
+}
+
+Result<std::unique_ptr<llvm::TargetMachine>> machineFor(const Architecture &architecture) {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::InitializeAllTargets();
+    llvm::InitializeAllTargetMCs();
+    llvm::InitializeAllAsmPrinters();
+  });
+  llvm::Triple triple(architecture.triple);
+  std::string error;
+  const llvm::Target *target = llvm::TargetRegistry::lookupTarget(triple, error);
+  if (!target)
+    return Failure{Code::Usage, "this build's LLVM cannot compile for " + triple.str()};
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      triple, architecture.processor, architecture.features, {}, llvm::Reloc::PIC_,
+      llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
+}
+
+} // namespace
+
+void registerDialects(mlir::DialectRegistry &registry) {
+  registry.insert<mlir::LLVM::LLVMDialect, mlir::vector::VectorDialect,
+                  mlir::cf::ControlFlowDialect, mlir::scf::SCFDialect>();
+}
+
+void loadDialects(mlir::MLIRContext *context) {
+  context->loadDialect<mlir::LLVM::LLVMDialect, mlir::vector::VectorDialect,
+                       mlir::cf::ControlFlowDialect, mlir::scf::SCFDialect>();
+}
+
+Status lowerToLlvm(mlir::ModuleOp kernels, InstructionSet instructions) {
+  mlir::MLIRContext *context = kernels.getContext();
+  Architecture architecture = architectureOf(instructions);
+  kernels->setAttr(mlir::LLVM::LLVMDialect::getTargetTripleAttrName(),
+                   mlir::StringAttr::get(context, architecture.triple));
+  for (auto function : kernels.getOps<mlir::LLVM::LLVMFuncOp>()) {
+    function.setTargetFeaturesAttr(
+        mlir::LLVM::TargetFeaturesAttr::get(context, architecture.features));
+    function.setTuneCpu("generic");
+  }
+
+  mlir::LLVMTypeConverter types(context);
+  mlir::RewritePatternSet patterns(context);
+  mlir::populateSCFToControlFlowConversionPatterns(patterns);
+  mlir::populateVectorToLLVMConversionPatterns(types, patterns);
+  mlir::arith::populateArithToLLVMConversionPatterns(types, patterns);
+  mlir::cf::populateControlFlowToLLVMConversionPatterns(types, patterns);
+  mlir::LLVMConversionTarget target(*context);
+  target.addLegalOp<mlir::ModuleOp>();
+  if (mlir::failed(mlir::applyFullConversion(kernels, target, std::move(patterns))))
+    return Failure{Code::Internal, "a native kernel could not be lowered to LLVM"};
+  return ok();
+}
+
+Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions) {
+  WAIOPS_ASSIGN(auto machine, machineFor(architectureOf(instructions)));
+  mlir::registerBuiltinDialectTranslation(*kernels.getContext());
+  mlir::registerLLVMDialectTranslation(*kernels.getContext());
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(kernels, context);
+  if (!module)
+    return Failure{Code::Internal, "a native kernel is not valid LLVM IR"};
+  module->setDataLayout(machine->createDataLayout());
+
+  // The kernels arrive vectorised, unrolled and hoisted, so only the code generator runs. LLVM's
+  // optimiser would take longer than that, and would turn loops into calls of memset.
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile))
+    return Failure{Code::Internal, "LLVM cannot write an object file"};
+  passes.run(*module);
+  return link(object.str());
+}
+
+} // namespace waiops::lowering::cpu

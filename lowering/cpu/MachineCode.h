@@ -1,0 +1,21 @@
+// From a module of kernels, through LLVM, to linked code. Internal.
+#pragma once
+
+#include "lowering/cpu/Linker.h"
+#include "runtime/core/Target.h"
+
+#include <mlir/IR/BuiltinOps.h>
+
+namespace waiops::lowering::cpu {
+
+/// What kernels are made of.
+void registerDialects(mlir::DialectRegistry &registry);
+void loadDialects(mlir::MLIRContext *context);
+
+/// Leaves only the LLVM dialect, with the target's triple and features.
+Status lowerToLlvm(mlir::ModuleOp kernels, InstructionSet instructions);
+
+/// `kernels` has been lowered.
+Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions);
+
+} // namespace waiops::lowering::cpu

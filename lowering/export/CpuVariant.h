@@ -1,0 +1,14 @@
+// A lowered program as a bundle's variant of native code. Internal.
+#pragma once
+
+#include "lowering/export/VariantBuilder.h"
+
+namespace waiops::lowering {
+
+Result<fb::VariantT> exportCpuVariant(ir::ProgramOp program, const Machine &machine,
+                                      const PackedGraph &source);
+
+/// Registers --waiops-emit-native, which shows the functions that such a variant is made from.
+void registerEmitNativePass();
+
+} // namespace waiops::lowering

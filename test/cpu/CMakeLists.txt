@@ -1,0 +1,1 @@
+waiops_add_unit_test(cpu-tests SOURCES ThreadPoolTest.cpp WinogradTest.cpp LIBS WaiopsCpu)
