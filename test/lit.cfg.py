@@ -6,6 +6,8 @@ Features, for REQUIRES:
   lavapipe    there is a software Vulkan device
   matrix      it, and spirv-val, are new enough for cooperative matrices
   validation  the Vulkan validation layers are on
+  runs-T      this processor runs the CPU target T, such as runs-x86-64-avx2
+  native      it runs some CPU target
   sanitized   the build has ASan and UBSan
   full        lit was given `--param tier=full`
 
@@ -13,6 +15,7 @@ Substitutions: %shared, %root (the checkout), %build, %corpus, %python.
 """
 
 import os
+import platform
 import sys
 from pathlib import Path
 
@@ -45,6 +48,15 @@ features = {
     "sanitized": config.sanitized,
     "full": lit_config.params.get("tier") == "full",
 }
+flags = {platform.machine(), *Path("/proc/cpuinfo").read_text().split()}
+cpu_targets = {
+    "x86-64": {"x86_64"},
+    "x86-64-avx2": {"x86_64", "avx2"},
+    "x86-64-vnni": {"x86_64", "avx512_vnni", "avx512bw", "avx512dq", "avx512vl"},
+    "aarch64": {"aarch64", "asimddp"},
+}
+runs = {f"runs-{target}": needed <= flags for target, needed in cpu_targets.items()}
+features |= runs | {"native": any(runs.values())}
 config.available_features.update(name for name, present in features.items() if present)
 
 config.substitutions += [

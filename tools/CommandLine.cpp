@@ -136,8 +136,8 @@ private:
 
   void addDevice(CLI::App &to) {
     value(to, "--device", options.device.name, "DEVICE",
-          compiler ? "auto (a hardware GPU, or else the interpreter), vulkan[:N] or interp"
-                   : "auto (the best Vulkan device) or vulkan[:N]");
+          compiler ? "auto (a hardware GPU, or else the CPU), vulkan[:N], cpu or interp"
+                   : "auto (a hardware GPU, or else the CPU), vulkan[:N] or cpu");
     value(to, "--target", options.device.target, "T",
           "Restrict the device to a lesser target, such as vulkan-dot");
     value(to, "--memory", options.memoryBytes, "BYTES",

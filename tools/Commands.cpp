@@ -18,6 +18,7 @@ Exit execute(const Options &options, const Abilities &abilities) {
 Result<Device> openDevice(const Options &options, const Toolchain *toolchain) {
   DeviceOptions wanted = options.device;
   wanted.pipelineCache = options.chosenCacheFolder();
+  wanted.threads = options.threads;
   // Only the interpreter can check bounds.
   if (options.checkBounds && wanted.name == "auto")
     wanted.name = "interp";

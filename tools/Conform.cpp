@@ -43,7 +43,7 @@ bool isSuite(const std::string &path) {
 struct Gatherer {
   const Options &options;
   const Abilities &abilities;
-  const Device &device;
+  Device &device; ///< Becomes its stand-in if it can run none of the first suite.
   std::vector<Mode> modes;
 
   Result<std::vector<Cases>> gather(const GraphOptions &graphOptions) {
@@ -51,7 +51,7 @@ struct Gatherer {
     if (!abilities.prepareCases || isSuite(options.paths[0])) {
       for (const std::string &path : options.paths) {
         WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(path));
-        Result<Cases> cases = fromSuite(bytes);
+        Result<Cases> cases = fromSuite(bytes, all.empty());
         if (!cases)
           return inFile(path, cases.failure());
         all.push_back(std::move(*cases));
@@ -66,7 +66,7 @@ struct Gatherer {
     return all;
   }
 
-  Result<Cases> fromSuite(std::span<const uint8_t> bytes) {
+  Result<Cases> fromSuite(std::span<const uint8_t> bytes, bool first) {
     WAIOPS_ASSIGN(Suite suite, Suite::open(bytes));
     for (Mode mode : std::vector(modes))
       if (std::ranges::count(suite.modes, mode) == 0) {
@@ -79,9 +79,12 @@ struct Gatherer {
     std::vector<std::string> names;
     for (const Target &target : suite.targets)
       names.push_back(target.name);
-    auto best = std::ranges::find_if(suite.targets, [&](const Target &target) {
+    auto runs = [&](const Target &target) {
       return device.isInterpreter() || device.supports(target);
-    });
+    };
+    while (first && device.standIn && std::ranges::none_of(suite.targets, runs))
+      device = Device(*device.standIn);
+    auto best = std::ranges::find_if(suite.targets, runs);
     if (best == suite.targets.end())
       return Failure{Code::NoDevice,
                      device.name + " supports none of the suite's targets: " + listed(names)};
@@ -113,7 +116,9 @@ Result<Exit> conform(const Options &options, const Abilities &abilities) {
   WAIOPS_ASSIGN(std::vector<Mode> modes, options.chosenModes());
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   // With no pipeline cache: a qualification must be of what this driver compiles today.
-  WAIOPS_ASSIGN(Device device, Device::open(options.device, abilities.toolchain != nullptr));
+  DeviceOptions wanted = options.device;
+  wanted.threads = options.threads;
+  WAIOPS_ASSIGN(Device device, Device::open(wanted, abilities.toolchain != nullptr));
   Gatherer gatherer{options, abilities, device, modes};
   WAIOPS_ASSIGN(std::vector<Cases> all, gatherer.gather(graphOptions));
   WAIOPS_ASSIGN(Selection selection, select(all, options.only, shard));

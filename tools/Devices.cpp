@@ -11,9 +11,9 @@ namespace {
 
 constexpr const char *kInterpreterName = "the reference interpreter";
 
-std::string toJson(const std::vector<VulkanDeviceInfo> &found, bool haveInterpreter) {
+std::string toJson(const std::vector<DeviceInfo> &found, bool haveInterpreter) {
   json::array list;
-  for (const VulkanDeviceInfo &device : found) {
+  for (const DeviceInfo &device : found) {
     std::vector<std::string> quirks = split(device.quirks, '\n');
     list.push_back(json::object{{"device", device.id},
                                 {"name", printable(device.name)},
@@ -31,10 +31,10 @@ std::string toJson(const std::vector<VulkanDeviceInfo> &found, bool haveInterpre
   return json::serialize(json::object{{"devices", list}}) + "\n";
 }
 
-std::string toText(const std::vector<VulkanDeviceInfo> &found, bool haveInterpreter) {
+std::string toText(const std::vector<DeviceInfo> &found, bool haveInterpreter) {
   std::vector<Row> rows = {{"device", "kind", "target", "name", "driver"}};
   std::string quirks;
-  for (const VulkanDeviceInfo &device : found) {
+  for (const DeviceInfo &device : found) {
     rows.push_back({device.id, device.kind, device.bestTarget, device.name, device.driver});
     for (const std::string &quirk : split(device.quirks, '\n'))
       quirks += device.id + ": " + quirk + "\n";
@@ -47,10 +47,12 @@ std::string toText(const std::vector<VulkanDeviceInfo> &found, bool haveInterpre
 } // namespace
 
 Status devices(const Options &options, bool haveInterpreter) {
-  WAIOPS_ASSIGN(std::vector<VulkanDeviceInfo> found, listVulkanDevices());
+  WAIOPS_ASSIGN(std::vector<DeviceInfo> found, listVulkanDevices());
   if (found.empty()) // Opening one says why there is none.
     if (Result<Device> device = Device::open({.name = "vulkan"}, haveInterpreter); !device)
       note(device.failure().message);
+  if (Result<DeviceInfo> cpu = describeCpu())
+    found.push_back(*cpu);
   return print(options.json ? toJson(found, haveInterpreter) : toText(found, haveInterpreter));
 }
 

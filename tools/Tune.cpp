@@ -114,7 +114,7 @@ Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   WAIOPS_ASSIGN(std::vector<TunedTile> table, parseTileTable(graphOptions.tileTable));
   WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));
-  if (device.isInterpreter())
+  if (device.isInterpreter() || device.target.backend == Target::Backend::Cpu)
     return Failure{Code::NoDevice, "there is no GPU to tune for; name a device with --device"};
 
   Trials trials;

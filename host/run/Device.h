@@ -15,12 +15,13 @@ struct DeviceOptions {
   std::string target;        ///< A name or a file; empty for the best that the device has.
   std::string pipelineCache; ///< A folder; empty for none.
   uint64_t maxBufferBytes = 0;
+  uint64_t threads = 0;        ///< For the CPU; 0 for one on each core.
   bool acceptSoftware = false; ///< Lets "auto" take a Vulkan driver that runs on the CPU.
 };
 
 struct Device {
-  /// A device that is asked for by name is opened, or this fails. Without an interpreter, "auto"
-  /// takes any Vulkan device.
+  /// A device that is asked for by name is opened, or this fails. "auto" takes a hardware GPU, the
+  /// CPU, or else the interpreter; without an interpreter, a software Vulkan driver.
   static Result<Device> open(const DeviceOptions &options, bool haveInterpreter);
 
   bool isInterpreter() const { return !handle; }
@@ -32,12 +33,13 @@ struct Device {
   std::string driver;
   Target target; ///< What to compile for.
   bool targetGiven = false;
-  bool automatic = false;              ///< Nobody named it, so the CPU may stand in for it.
+  /// The next that "auto" would take, for what this one cannot run. Null for a named device.
+  std::shared_ptr<const Device> standIn;
   std::vector<std::string> passedOver; ///< Why "auto" took no better device.
 };
 
-struct VulkanDeviceInfo {
-  std::string id; ///< "vulkan:N".
+struct DeviceInfo {
+  std::string id; ///< "vulkan:N" or "cpu".
   std::string name, kind, driver, bestTarget, targetJson, quirks;
   uint64_t memoryBytes = 0;
   uint32_t computeUnits = 0;
@@ -45,6 +47,7 @@ struct VulkanDeviceInfo {
 };
 
 /// Best first.
-Result<std::vector<VulkanDeviceInfo>> listVulkanDevices();
+Result<std::vector<DeviceInfo>> listVulkanDevices();
+Result<DeviceInfo> describeCpu();
 
 } // namespace waiops::host

@@ -6,9 +6,15 @@
 #include "runtime/core/Bundle.h"
 #include "runtime/core/File.h"
 
+#include <algorithm>
+
 namespace waiops::host {
 
 using LoadedModel = Result<std::unique_ptr<Model>>;
+
+static bool isBeyondDevice(const Failure &failure) {
+  return failure.code == Code::DeviceLimit || failure.code == Code::NoDevice;
+}
 
 LoadedModel ModelLoader::loadFile(const std::string &path) const {
   WAIOPS_ASSIGN(std::vector<uint8_t> bytes, toolchain ? toolchain->read(path) : readFile(path));
@@ -25,23 +31,36 @@ LoadedModel ModelLoader::loadFile(const std::string &path) const {
   Result<OpenBundle> bundle = OpenBundle::open(bytes);
   if (!bundle)
     return inFile(path, bundle.failure());
+  return loadOrCompile(*bundle);
+}
+
+LoadedModel ModelLoader::loadOrCompile(const OpenBundle &bundle) const {
   if (device.isInterpreter())
-    return toolchain->interpret(bundle->source(), options);
-  return orInterpret(loadBundle(*bundle), bundle->source());
+    return toolchain->interpret(bundle.source(), options);
+  LoadedModel model = loadBundle(bundle);
+  if (!model && model.failure().code == Code::NoDevice && toolchain && variant.empty() &&
+      device.target.backend == Target::Backend::Cpu)
+    return loadGraph(bundle.source());
+  return orStandIn(std::move(model),
+                   [&](const ModelLoader &next) { return next.loadOrCompile(bundle); });
 }
 
 LoadedModel ModelLoader::loadBundle(const OpenBundle &bundle) const {
   WAIOPS_ASSIGN(std::unique_ptr<Model> model, bundle.load(device, variant));
-  if (!device.automatic || !toolchain)
+  auto isNative = [](const std::string &name) {
+    Result<Target> target = parseTarget(name);
+    return target && target->backend == Target::Backend::Cpu;
+  };
+  if (!device.standIn || (!toolchain && std::ranges::none_of(bundle.variants(), isNative)))
     return model;
-  return withFallback(std::move(model), [toolchain = toolchain, bundle, options = options] {
-    return toolchain->interpret(bundle.source(), options);
-  });
+  return withFallback(std::move(model),
+                      [next = device.standIn, toolchain = toolchain, bundle, options = options] {
+                        return ModelLoader{*next, toolchain, options}.loadOrCompile(bundle);
+                      });
 }
 
 bool ModelLoader::mayStandIn(const Failure &failure) const {
-  return device.automatic && toolchain &&
-         (failure.code == Code::DeviceLimit || failure.code == Code::NoDevice);
+  return device.standIn && toolchain && isBeyondDevice(failure);
 }
 
 LoadedModel ModelLoader::loadGraph(std::string_view graph) const {
@@ -52,13 +71,14 @@ LoadedModel ModelLoader::loadGraph(std::string_view graph) const {
   // The plainest kernels are compiled only for a driver that gets the best ones wrong.
   const Target &plainest = namedTargets().front();
   if (!model && model.failure().code == Code::DeviceFailed && !device.targetGiven &&
-      variant.empty() && device.target != plainest) {
+      variant.empty() && device.target != plainest && device.target.backend == plainest.backend) {
     if (LoadedModel plain = compileAndLoad(graph, plainest)) {
       (*plain)->passedOver.push_back(device.target.name + ": " + model.failure().message);
       return plain;
     }
   }
-  return orInterpret(std::move(model), graph);
+  return orStandIn(std::move(model),
+                   [&](const ModelLoader &next) { return next.loadGraph(graph); });
 }
 
 LoadedModel ModelLoader::compileAndLoad(std::string_view graph, const Target &target) const {
@@ -67,12 +87,19 @@ LoadedModel ModelLoader::compileAndLoad(std::string_view graph, const Target &ta
   return loadBundle(bundle);
 }
 
-LoadedModel ModelLoader::orInterpret(LoadedModel model, std::string_view graph) const {
-  if (model || !mayStandIn(model.failure()) || !variant.empty())
+LoadedModel
+ModelLoader::orStandIn(LoadedModel model,
+                       const std::function<LoadedModel(const ModelLoader &)> &load) const {
+  if (model || !device.standIn || !isBeyondDevice(model.failure()))
     return model;
-  WAIOPS_ASSIGN(std::unique_ptr<Model> interpreter, toolchain->interpret(graph, options));
-  interpreter->passedOver.push_back(device.name + ": " + model.failure().message);
-  return interpreter;
+  // A variant is named for one device or another, and the interpreter has none.
+  if (!variant.empty() && device.standIn->isInterpreter())
+    return model;
+  LoadedModel other = load(ModelLoader{*device.standIn, toolchain, options, variant});
+  if (!other)
+    return isBeyondDevice(other.failure()) ? model.failure() : other.failure();
+  (*other)->passedOver.push_back(device.name + ": " + model.failure().message);
+  return other;
 }
 
 } // namespace waiops::host

@@ -13,7 +13,7 @@ struct ModelLoader {
   std::string variant; ///< Empty for the best.
 
   Result<std::unique_ptr<Model>> loadFile(const std::string &path) const;
-  /// On a device that nobody named, the interpreter takes the decodes that it cannot hold.
+  /// On a device that nobody named, its stand-in takes the decodes that it cannot hold.
   Result<std::unique_ptr<Model>> loadBundle(const OpenBundle &bundle) const;
 
   /// Whether the interpreter may run what failed so on the device.
@@ -22,8 +22,12 @@ struct ModelLoader {
 private:
   Result<std::unique_ptr<Model>> loadGraph(std::string_view graph) const;
   Result<std::unique_ptr<Model>> compileAndLoad(std::string_view graph, const Target &target) const;
-  Result<std::unique_ptr<Model>> orInterpret(Result<std::unique_ptr<Model>> model,
-                                             std::string_view graph) const;
+  /// Native code that the bundle lacks is compiled from its graph, where there is a compiler.
+  Result<std::unique_ptr<Model>> loadOrCompile(const OpenBundle &bundle) const;
+  /// `model`; or, if the device could not run it, what `load` gives on the device's stand-in.
+  Result<std::unique_ptr<Model>>
+  orStandIn(Result<std::unique_ptr<Model>> model,
+            const std::function<Result<std::unique_ptr<Model>>(const ModelLoader &)> &load) const;
 };
 
 } // namespace waiops::host

@@ -72,13 +72,13 @@ class OneDecode(ProgramTest):
         blur = ("run", BLUR, "-i", ROW, "-o", "y.npy", "--device")
         self.fails(4, "Vulkan", "waiops", *blur, "vulkan", env=NO_DRIVER)
         self.fails(4, "Vulkan", "waiops", *blur, "vulkan:99")
-        self.fails(4, "no native CPU back end", "waiops", *blur, "cpu")
+        self.fails(4, "another back end", "waiops", *blur, "cpu", "--target", "vulkan-base")
         self.fails(4, "--memory", "waiops", *blur, "interp", "--memory", "1M")
         self.fails(4, "no interpreter", "waiops-run", *blur, "interp")
 
     def test_auto_says_what_it_took(self):
         done = self.call("waiops", "run", BLUR, "-i", ROW, "--digest", env=NO_DRIVER)
-        self.assertRegex(done.stderr, "^waiops: device: interp, as .*\n$")
+        self.assertRegex(done.stderr, "^waiops: device: (cpu .*|interp), as .*\n$")
         self.assertEqual(done.stdout, digest([4, 69], [16, 275]))
 
     def test_one_output_that_fails_takes_the_others_with_it(self):

@@ -5,7 +5,8 @@ import subprocess
 import sys
 
 target, forms, *arguments = sys.argv[1:]
-command = ["waiops", "conform", *arguments, "--device", "vulkan", "--target", target, "--json"]
+device = "vulkan" if target.startswith("vulkan") else "cpu"
+command = ["waiops", "conform", *arguments, "--device", device, "--target", target, "--json"]
 tally = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 print(json.dumps(tally))
 faults = [f"{tally[key]} {key}" for key in ("mismatches", "errors", "cpu") if tally[key]]
