@@ -83,9 +83,11 @@ private:
     int64_t piece;
   };
 
-  /// The depth that one unfolded tap takes up. Where there are few taps, each gets a whole word.
+  /// The depth that one unfolded tap takes up. Where there are few taps, a GPU gives each a whole
+  /// word.
   int64_t tapDepth() const {
-    return std::max<int64_t>(paddedChannels(sum.inputs), arrangement.rowsUnfolded ? 1 : 4);
+    bool dense = arrangement.rowsUnfolded || machine.target.backend == Target::Backend::Cpu;
+    return std::max<int64_t>(paddedChannels(sum.inputs), dense ? 1 : 4);
   }
   int64_t windowColumns() const { return arrangement.columns.taps.most(); }
   int64_t windowTaps() const {
