@@ -94,7 +94,7 @@ void VariantBuilder::place(ir::BufferOp op) {
     buffer.kind = fb::BufferKind::Transfer;
   buffer.holds_input = buffer.holds_input || role == ir::role::kInput;
   buffer.holds_output = buffer.holds_output || role == ir::role::kOutput;
-  if (role == ir::role::kInput || role == ir::role::kOutput)
+  if (role != ir::role::kWorking && role != ir::role::kResident)
     grow(buffer.edge_bytes);
 }
 

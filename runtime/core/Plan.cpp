@@ -117,8 +117,7 @@ Result<Plan> planDecode(const fb::VariantT &variant, const DecodeShapes &shapes,
       continue;
     WAIOPS_ASSIGN(uint64_t bytes, planner.bytesOf(buffer));
     planner.setBufferBytes(number, bytes);
-    if (buffer.kind == fb::BufferKind::Working)
-      plan.peakBytes += bytes - std::min(bytes, planner.statistic(buffer.edge_bytes));
+    plan.peakBytes += bytes - std::min(bytes, planner.statistic(buffer.edge_bytes));
   }
   WAIOPS_TRY(planner.addDispatches(false));
 

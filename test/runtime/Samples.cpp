@@ -75,7 +75,7 @@ fb::VariantT variantNamed(const char *name) {
   uint32_t bytes = combine(steps, Multiply, count, four);
 
   for (uint32_t port = X; port <= Y; ++port)
-    append(variant.buffers, {.kind = BufferKind::Transfer, .bytes = bytes});
+    append(variant.buffers, {.kind = BufferKind::Transfer, .bytes = bytes, .edge_bytes = bytes});
   append(variant.buffers,
          {.kind = BufferKind::Working, .bytes = bytes, .holds_input = true, .edge_bytes = bytes});
   append(variant.buffers, {.kind = BufferKind::Working, .bytes = bytes});
