@@ -163,14 +163,14 @@ module @centre_by_phase {
 
 // -----
 
-// Up to 8 inputs have their taps laid out along the depth.
+// Up to 8 inputs have each row of their taps laid out along the depth.
 !x = !waiops.tensor<8, [-128, 127]>
 !c16 = !waiops.tensor<16>
 // CHECK-LABEL: module @unfolded
 // CHECK: waiops.kernel "conv" "compute"
 // CHECK-SAME: column_taps = array<i64: 1>
-// CHECK-SAME: depth_channels = 8 : i64, depth_period = 8 : i64, depth_periods = 9
-// CHECK-SAME: span = 72
+// CHECK-SAME: depth_channels = 8 : i64, depth_period = 8 : i64, depth_periods = 3
+// CHECK-SAME: row_taps = array<i64: 3>, span = 24
 module @unfolded {
   waiops.graph(%x: !x) {
     %y = waiops.conv %x {channels = 16, kernel = array<i64: 3, 3>,
