@@ -223,14 +223,9 @@ struct ChooseTiles : impl::ChooseTilesBase<ChooseTiles> {
     for (ir::ProgramOp program : getOperation().getOps<ir::ProgramOp>()) {
       Chooser chooser(program, machine, entries);
       llvm::DenseMap<mlir::Value, int64_t> sizes = sizesAt(program, height, width);
-      bool upward = false;
       for (ir::KernelOp kernel : llvm::to_vector(program.getOps<ir::KernelOp>())) {
         if (kernel.getPlan())
           continue;
-        upward =
-            !upward && kernel.getContraction() && machine.target.backend == Target::Backend::Vulkan;
-        if (upward)
-          kernel->setAttr(kUpward, mlir::UnitAttr::get(&getContext()));
         if (machine.target.backend == Target::Backend::Cpu)
           kernel.setPlanAttr(planForCpu(kernel, machine));
         else if (!kernel.getContraction())

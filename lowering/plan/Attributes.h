@@ -33,10 +33,6 @@ template <class Plan> Plan fromAttribute(mlir::DictionaryAttr attribute) {
   return plan;
 }
 
-/// Marks a tiled kernel that takes its tiles from the bottom up. Kernels in turn go opposite ways, so
-/// that each starts on what the one before has just left in the cache.
-inline constexpr llvm::StringLiteral kUpward = "waiops.upward";
-
 /// The plan of a kernel with no contraction.
 struct Spread {
   int64_t run = 1; ///< Adjacent columns that one thread makes.

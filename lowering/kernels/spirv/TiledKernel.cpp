@@ -50,7 +50,7 @@ public:
       if (tile.persistent != 0)
         persist(corner);
       else
-        stream(placed(corner));
+        stream(corner);
     });
     WAIOPS_ASSIGN(std::vector<uint32_t> code, e.finish());
     auto subgroupSize = uint32_t(tiling.machine.hasMatrices() ? tiling.team.threads : 0);
@@ -103,7 +103,7 @@ private:
   void persist(Corner first) {
     Halo halo(arguments, kernel, tiling, thread, arguments.constant(tiling.blockStart, block));
     auto fetched =
-        llvm::map_to_vector(halo.fetch(placed(first)), [&](Word word) { return e.variable(word); });
+        llvm::map_to_vector(halo.fetch(first), [&](Word word) { return e.variable(word); });
     Unit unit = unitOf(e.word(0), first);
     stageTables();
     Words weights = product->takeAll(unit.weights, tiling.unitFragments());
@@ -118,7 +118,7 @@ private:
     Variable row = e.variable(first.row), column = e.variable(first.column),
              buffer = e.variable(e.word(0));
     e.loop(e.workgroup() / tiling.blocks(), tiles, stride, [&](Word) {
-      Corner turn{row.get(), column.get()}, corner = placed(turn), next = advance(turn, leap);
+      Corner corner{row.get(), column.get()}, next = advance(corner, leap);
       row.set(next.row);
       column.set(next.column);
       // With two buffers in turn, one barrier a tile is enough. It also pins the prefetch.
@@ -129,7 +129,7 @@ private:
       halo.commit(corner, llvm::map_to_vector(fetched, [](Variable word) { return word.get(); }),
                   base);
       e.subgroupBarrier(); // lets the prefetch use the registers just emptied
-      for (auto [variable, word] : llvm::zip(fetched, halo.fetch(placed(next))))
+      for (auto [variable, word] : llvm::zip(fetched, halo.fetch(next)))
         variable.set(word);
       if (tile.rounds == 1)
         prefetchOperands(epilogue, corner, firstRowOf(e.word(0)));
@@ -143,15 +143,6 @@ private:
         finish(epilogue, corner, firstRow, sums);
       });
     });
-  }
-
-  /// The tile that has the turn of the one at `corner` in reading order.
-  Corner placed(Corner corner) {
-    if (!kernel->hasAttr(kUpward))
-      return corner;
-    Word first = arguments.firstRow();
-    Word last = first + (arguments.endRow() - first - 1) / tiling.siteRows() * tiling.siteRows();
-    return {last - (corner.row - first), corner.column};
   }
 
   Corner advance(Corner corner, Corner leap) {
