@@ -92,6 +92,10 @@ Target offeredTarget(const Capabilities &device, const Target &wanted) {
   return target;
 }
 
+Target offeredTarget(const Capabilities &device) {
+  return offeredTarget(device, *parseTarget("vulkan-matrix"));
+}
+
 std::string deviceLacks(const Capabilities &device, const Target &wanted) {
   return missingFrom(offeredTarget(device, wanted), wanted);
 }

@@ -16,7 +16,9 @@ bool isPreferred(const Capabilities &device, const Capabilities &other);
 
 /// All that the device offers. A target has room for one matrix shape and one subgroup size, so
 /// where the device has several, these are the ones that `wanted` asks for.
-Target offeredTarget(const Capabilities &device, const Target &wanted = namedTargets().back());
+Target offeredTarget(const Capabilities &device, const Target &wanted);
+/// With the matrices and subgroups of vulkan-matrix, where the device has them.
+Target offeredTarget(const Capabilities &device);
 
 /// As missingFrom().
 std::string deviceLacks(const Capabilities &device, const Target &wanted);

@@ -24,7 +24,7 @@ class Tune(LoweringTest):
 
     def test_graph(self):
         # The table that is given keeps its other entries, and loses the one that was timed again.
-        stale = self.entry(self.model, TARGET, "rows=3 fragments=4", sites=16 * 32)
+        stale = self.entry(self.model, TARGET, "rows=3 fragments=3", sites=16 * 32)
         old = self.write("old.json", table(ELSEWHERE, stale))
         self.call(
             "waiops", "tune", self.model, "--candidates", 2, "--tiles", old, *DEVICE, *QUICKLY
