@@ -76,7 +76,7 @@ struct SuiteWriter::State {
 
   Offset<suite::Problem> addProblem(const Problem &problem) {
     auto where = text(problem.where), message = text(problem.message);
-    return suite::CreateProblem(builder, static_cast<uint8_t>(problem.error.value_or(Code{})),
+    return suite::CreateProblem(builder, problem.error ? static_cast<uint8_t>(*problem.error) : 0,
                                 where, message);
   }
 

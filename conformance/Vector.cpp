@@ -128,7 +128,7 @@ Result<Decode> readDecode(const json::value &value) {
     WAIOPS_ASSIGN(*decode.expected, listOf(outputs, "outputs", tensorFromJson));
     return decode;
   }
-  Failure refusal{};
+  Failure refusal{Code::Malformed};
   WAIOPS_ASSIGN(std::string code, stringAt(*expect, "refuse"));
   WAIOPS_ASSIGN(refusal.code, refusalNamed(code));
   if (expect->contains("site")) {
