@@ -146,7 +146,8 @@ private:
     Status status = ok();
     inOrder(lines.size(), options.chosenThreads(), cases.make,
             [&](size_t index, auto prepared) { status = status ? add(index, prepared) : status; });
-    WAIOPS_TRY(status);
+    if (!status)
+      return status;
     if (!toSuite)
       return kernels.commit();
     WAIOPS_ASSIGN(std::vector<uint8_t> bytes, suite.finish());

@@ -57,7 +57,8 @@ Result<Device> openVulkan(size_t index, const DeviceOptions &options, const std:
   waiops_device_options wanted = apiOptions(options, targetJson);
   WAIOPS_ASSIGN(auto handle,
                 own(waiops_device_release, waiops_device_open, context.get(), index, &wanted));
-  WAIOPS_TRY(info);
+  if (!info)
+    return info.failure();
   return deviceOf(std::move(handle), *info, !targetJson.empty());
 }
 

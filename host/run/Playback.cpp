@@ -35,7 +35,8 @@ Result<int64_t> Playback::run(Model &model, const SessionOptions &options) const
     if (more && next && !overlap)
       next = submit(index + 1);
     WAIOPS_TRY(take(index, frameAt(index)));
-    WAIOPS_TRY(next);
+    if (!next)
+      return next.failure();
   }
 
   int64_t handOffs = 0;
