@@ -370,9 +370,14 @@ private:
     }
   }
 
-  /// The thread's columns, in runs that each lie in one phase.
+  /// A run lies in one phase, and in one stored pixel, which a period can be longer than.
+  int64_t runLanes() const {
+    return std::gcd(tiling.threadColumns(), paddedChannels(tiling.columns.channels));
+  }
+
+  /// The thread's columns, in runs.
   std::vector<Run> epilogueOf(const Unit &unit) {
-    int64_t lanes = std::gcd(tiling.threadColumns(), tiling.columns.period);
+    int64_t lanes = runLanes();
     int64_t covered = tiling.blocks() * tiling.blockUnits() * tiling.unitColumns();
     Word first = unit.number * tiling.unitColumns() + product->firstColumn();
     std::vector<Run> runs;
@@ -420,7 +425,7 @@ private:
   }
 
   void finish(std::vector<Run> &epilogue, Corner corner, Word firstRow, const Sums &sums) {
-    auto lanes = size_t(std::gcd(tiling.threadColumns(), tiling.columns.period));
+    auto lanes = size_t(runLanes());
     size_t perRow = sums.size() / tile.rows;
     for (int64_t row = 0; row < tile.rows; ++row) {
       auto held = llvm::map_to_vector(llvm::ArrayRef(sums).slice(row * perRow, perRow),
