@@ -12,16 +12,20 @@ constexpr int kTurns = 200'000, kSums = 12;
 
 // Each turn adds to registers 0 to 11. In assembly, as a compiler would lift the products out.
 #define EACH_SUM(step) ".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" step "\n.endr"
-#define CLOBBERED "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", "xmm11", "xmm12"
+#define CLOBBERED                                                                                  \
+  "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10",         \
+      "xmm11", "xmm12"
 
 void pairs() {
   for (int turn = 0; turn < kTurns; ++turn)
-    asm volatile(EACH_SUM("vpmaddwd %%ymm14, %%ymm15, %%ymm12; vpaddd %%ymm12, %%ymm\\n, %%ymm\\n") ::: CLOBBERED);
+    asm volatile(
+        EACH_SUM("vpmaddwd %%ymm14, %%ymm15, %%ymm12; vpaddd %%ymm12, %%ymm\\n, %%ymm\\n")::
+            : CLOBBERED);
 }
 
 void quads() {
   for (int turn = 0; turn < kTurns; ++turn)
-    asm volatile(EACH_SUM("vpdpbusd %%zmm14, %%zmm15, %%zmm\\n") ::: CLOBBERED);
+    asm volatile(EACH_SUM("vpdpbusd %%zmm14, %%zmm15, %%zmm\\n")::: CLOBBERED);
 }
 
 void report(const char *name, void (*kernel)(), int productsInStep) {

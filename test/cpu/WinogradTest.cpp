@@ -37,7 +37,9 @@ TEST(Winograd, TransformedLimbsFit16Bits) {
 }
 
 TEST(Winograd, TheFactorComesOffUpToTheBound) {
-  auto recovered = [](int64_t sum) { return int32_t(uint64_t(24 * 24 * sum) * kInverseOf9) >> kSpareBits; };
+  auto recovered = [](int64_t sum) {
+    return int32_t(uint64_t(24 * 24 * sum) * kInverseOf9) >> kSpareBits;
+  };
   for (int64_t sum : {-kMostSum, int64_t(-1), int64_t(1), kMostSum})
     EXPECT_EQ(recovered(sum), sum);
   EXPECT_NE(recovered(kMostSum + 1), kMostSum + 1);
