@@ -1,6 +1,8 @@
 # The environment of every test, as NAME=VALUE in `test_environment`: ctest and lit both apply it.
 
-set(test_environment WAIOPS_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
+# test.sh empties the first cache. It keeps lavapipe's, which saves most of a second run's time.
+set(test_environment WAIOPS_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
+                     MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/mesa-cache)
 
 file(GLOB lavapipe ${WAIOPS_VULKAN_PREFIX}/share/vulkan/icd.d/lvp_icd*.json)
 if(NOT lavapipe)
