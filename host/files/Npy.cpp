@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <optional>
 
 namespace waiops::host {
@@ -108,7 +109,7 @@ std::string spell(const std::vector<int64_t> &sizes) {
   return "(" + text + ")";
 }
 
-Result<Shape> shapeOf(const std::vector<int64_t> &sizes) {
+Result<Shape> shapeOf(const std::vector<int64_t> &sizes, bool anyRank) {
   // Zeros are left out, so that no product of some of the sizes can overflow later.
   int64_t bytes = sizeof(int64_t);
   for (int64_t size : sizes)
@@ -120,6 +121,8 @@ Result<Shape> shapeOf(const std::vector<int64_t> &sizes) {
     return Shape{sizes[0], sizes[1], sizes[2]};
   if (sizes.size() == 4 && sizes[0] == 1)
     return Shape{sizes[1], sizes[2], sizes[3]};
+  if (anyRank)
+    return Shape{1, 1, std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies())};
   return bad("its shape is " + spell(sizes) + "; a tensor is (C, H, W), (1, C, H, W) or (H, W)");
 }
 
@@ -216,7 +219,7 @@ std::string encode(char kind, size_t elementBytes, Shape shape, std::span<const 
 
 } // namespace
 
-Decoded decodeNpy(std::string_view file) {
+Decoded decodeNpy(std::string_view file, std::vector<int64_t> *sizes) {
   if (file.starts_with("PK"))
     return bad("it is an .npz archive; save the one array with numpy.save");
   if (!file.starts_with(kMagic))
@@ -234,7 +237,9 @@ Decoded decodeNpy(std::string_view file) {
     return cutShort;
 
   WAIOPS_ASSIGN(Header header, HeaderParser(file.substr(0, length)).parse());
-  WAIOPS_ASSIGN(Shape shape, shapeOf(*header.sizes));
+  WAIOPS_ASSIGN(Shape shape, shapeOf(*header.sizes, sizes && !*header.fortranOrder));
+  if (sizes)
+    *sizes = *header.sizes;
   std::string_view type = *header.type;
   Payload payload{shape, file.substr(length), type.starts_with('>'), *header.fortranOrder};
   if (type.find_first_of("<>|=") == 0)
