@@ -14,22 +14,13 @@ template <class... Parts> Failure misuse(const Parts &...parts) {
 
 Encoding encodingOf(const fb::PortT &port) { return {port.element_bytes, port.offset}; }
 
-Status checkBuffer(const HostBuffer &buffer, const Shape &shape, const std::string &name) {
-  if (!buffer.data || reinterpret_cast<uintptr_t>(buffer.data) % buffer.type.bytes != 0)
-    return misuse("the buffer for '", name, "' is null, or not aligned to its elements");
-  uint64_t needed = shape.elements() * buffer.type.bytes;
-  if (buffer.bytes < needed)
-    return misuse("the buffer for '", name, "' has ", buffer.bytes, " bytes, and needs ", needed);
-  return ok();
-}
-
 /// `Value` is an output or a state.
 template <class Value>
-Status checkDestination(const HostBuffer &buffer, const Shape &shape, const Value &value) {
+Result<HostView> destinationOf(const HostBuffer &buffer, const Shape &shape, const Value &value) {
   if (!buffer.type.holds(value.lo, value.hi))
     return misuse("the buffer for '", value.name, "' is of ", buffer.type.name(),
                   ", which does not hold its bound, ", value.lo, "..", value.hi);
-  return checkBuffer(buffer, shape, value.name);
+  return viewOf(buffer, shape, Access::Write, value.name);
 }
 
 } // namespace
@@ -78,8 +69,8 @@ bool Session::statesFitPlan() const {
 
 Status Session::reshape(std::span<const Shape> inputs, std::span<const int64_t> newScalars) {
   WAIOPS_TRY(requireIdle());
-  std::ranges::fill(boundInputs, HostBuffer{});
-  std::ranges::fill(boundOutputs, HostBuffer{});
+  std::ranges::fill(boundInputs, HostView{});
+  std::ranges::fill(boundOutputs, HostView{});
   auto planned = [&](const Shape &shape, size_t number) { return shape == shapes->inputs[number]; };
   if (shapes && std::ranges::equal(inputs, passedInputs, planned) &&
       std::ranges::equal(newScalars, scalars) && statesFitPlan())
@@ -126,24 +117,23 @@ Status Session::bindInput(size_t index, const HostBuffer &buffer) {
   WAIOPS_TRY(requireShapes());
   WAIOPS_TRY(checkIndex(index, boundInputs.size(), "input"));
   size_t number = passedInputs[index];
-  WAIOPS_TRY(checkBuffer(buffer, shapes->inputs[number], signature.inputs[number]->name));
-  boundInputs[index] = buffer;
+  WAIOPS_ASSIGN(boundInputs[index], viewOf(buffer, shapes->inputs[number], Access::Read,
+                                           signature.inputs[number]->name));
   return ok();
 }
 
 Status Session::bindOutput(size_t index, const HostBuffer &buffer) {
   WAIOPS_TRY(requireIdle());
   WAIOPS_ASSIGN(Shape shape, outputShape(index));
-  WAIOPS_TRY(checkDestination(buffer, shape, *signature.outputs[index]));
-  boundOutputs[index] = buffer;
+  WAIOPS_ASSIGN(boundOutputs[index], destinationOf(buffer, shape, *signature.outputs[index]));
   return ok();
 }
 
-Status Session::encodeInput(size_t number, const Shape &shape, const HostBuffer &from,
+Status Session::encodeInput(size_t number, const Shape &shape, const HostView &from,
                             void *to) const {
   const fb::InputT &input = *signature.inputs[number];
-  if (auto stray = encodeElements(from.data, from.type, shape.elements(), input.lo, input.hi,
-                                  encodingOf(*variant.inputs[number]), to))
+  if (auto stray =
+          encodeElements(from, input.lo, input.hi, encodingOf(*variant.inputs[number]), to))
     return elementOutOfRange(signature, number, shape, stray->position, stray->value);
   return ok();
 }
@@ -152,7 +142,7 @@ Status Session::stageInputs() {
   if (!statesFitPlan())
     return misuse("a state's sides have changed: reshape the session first");
   for (size_t index = 0; index < passedInputs.size(); ++index)
-    if (!boundInputs[index].data)
+    if (!boundInputs[index].first)
       return misuse("input '", signature.inputs[passedInputs[index]]->name, "' is not bound");
   for (size_t index = 0; index < passedInputs.size(); ++index)
     WAIOPS_TRY(encodeInput(passedInputs[index], shapes->inputs[passedInputs[index]],
@@ -163,7 +153,7 @@ Status Session::stageInputs() {
       continue;
     const Shape &shape = shapes->inputs[stateInputs[index]];
     std::vector<int64_t> first(shape.elements(), signature.inputs[stateInputs[index]]->state->init);
-    WAIOPS_TRY(uploadState(index, shape, {ElementType{}, first.data()}));
+    WAIOPS_TRY(uploadState(index, shape, HostView::dense({}, first.data(), shape.elements())));
   }
   return ok();
 }
@@ -172,7 +162,7 @@ Status Session::submit() {
   WAIOPS_TRY(requireIdle());
   WAIOPS_TRY(requireShapes());
   for (size_t index = 0; index < boundOutputs.size(); ++index)
-    if (!boundOutputs[index].data)
+    if (!boundOutputs[index].first)
       return misuse("output '", signature.outputs[index]->name, "' is not bound");
   WAIOPS_TRY(stageInputs());
   WAIOPS_TRY(executor->start());
@@ -187,8 +177,7 @@ Status Session::wait() {
   WAIOPS_TRY(executor->finish());
   for (size_t index = 0; index < boundOutputs.size(); ++index)
     decodeElements(executor->output(index).data(), encodingOf(*variant.outputs[index]),
-                   shapes->outputs[index].elements(), boundOutputs[index].type,
-                   boundOutputs[index].data);
+                   boundOutputs[index]);
   std::ranges::copy(shapes->nextStates, stateShapes.begin());
   return ok();
 }
@@ -217,15 +206,15 @@ Status Session::readState(size_t index, const HostBuffer &buffer) {
   const fb::InputT &input = *signature.inputs[stateInputs[index]];
   if (!stateShapes[index])
     return misuse("state '", input.name, "' has no value yet");
-  WAIOPS_TRY(checkDestination(buffer, shape, input));
+  WAIOPS_ASSIGN(HostView view, destinationOf(buffer, shape, input));
   Encoding encoding = encodingOf(*variant.inputs[stateInputs[index]]);
   std::vector<uint8_t> bytes(shape.elements() * encoding.bytes);
   WAIOPS_TRY(executor->readState(index, bytes));
-  decodeElements(bytes.data(), encoding, shape.elements(), buffer.type, buffer.data);
+  decodeElements(bytes.data(), encoding, view);
   return ok();
 }
 
-Status Session::uploadState(size_t index, const Shape &shape, const HostBuffer &from) {
+Status Session::uploadState(size_t index, const Shape &shape, const HostView &from) {
   size_t number = stateInputs[index];
   std::vector<uint8_t> bytes(shape.elements() * variant.inputs[number]->element_bytes);
   WAIOPS_TRY(encodeInput(number, shape, from, bytes.data()));
@@ -241,8 +230,8 @@ Status Session::writeState(size_t index, const Shape &shape, const HostBuffer &b
     if (status.failure().code != Code::TooLarge ||
         static_cast<uint64_t>(shape.height) > signature.max_elems / shape.channels / shape.width)
       return status;
-  WAIOPS_TRY(checkBuffer(buffer, shape, signature.inputs[number]->name));
-  WAIOPS_TRY(uploadState(index, shape, buffer));
+  WAIOPS_ASSIGN(HostView view, viewOf(buffer, shape, Access::Read, signature.inputs[number]->name));
+  WAIOPS_TRY(uploadState(index, shape, view));
   stateShapes[index] = shape;
   return ok();
 }

@@ -6,12 +6,6 @@
 
 namespace waiops {
 
-struct HostBuffer {
-  ElementType type;
-  void *data = nullptr;
-  size_t bytes = 0;
-};
-
 struct SessionOptions {
   std::optional<uint64_t> memoryCap;
   ExecutorOptions executor;
@@ -51,8 +45,8 @@ private:
   bool statesFitPlan() const;
   Status plan(std::span<const Shape> inputs, std::span<const int64_t> newScalars);
   Status stageInputs();
-  Status encodeInput(size_t number, const Shape &shape, const HostBuffer &from, void *to) const;
-  Status uploadState(size_t index, const Shape &shape, const HostBuffer &from);
+  Status encodeInput(size_t number, const Shape &shape, const HostView &from, void *to) const;
+  Status uploadState(size_t index, const Shape &shape, const HostView &from);
 
   std::shared_ptr<Model> model;
   const fb::SignatureT &signature;
@@ -64,7 +58,7 @@ private:
   std::optional<DecodeShapes> shapes; ///< Empty unless the last reshape succeeded.
   std::vector<int64_t> scalars;
   MemoryNeeds needs;
-  std::vector<HostBuffer> boundInputs, boundOutputs;
+  std::vector<HostView> boundInputs, boundOutputs;
   std::vector<std::optional<Shape>> stateShapes; ///< Empty where a state stands at its `init`.
   bool running = false;
 };

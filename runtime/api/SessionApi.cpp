@@ -25,7 +25,11 @@ waiops_status withBuffer(waiops_session *session, const waiops_buffer *buffer, U
       return Failure{Code::Usage, "a buffer's type is not a waiops_type"};
     unsigned ordinal = given.type - WAIOPS_INT8; // signed and unsigned alternate, as widths double
     ElementType type{1U << ordinal / 2, ordinal % 2 == 0};
-    return use(*session->session, HostBuffer{type, given.data, given.size_bytes});
+    return use(*session->session, HostBuffer{type,
+                                             given.data,
+                                             given.size_bytes,
+                                             {given.channel_stride_bytes, given.row_stride_bytes,
+                                              given.column_stride_bytes}});
   });
 }
 

@@ -1,6 +1,5 @@
 # Everything is linked statically or inlined, so that a program can be carried to a bare machine.
-set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json)
+find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(FlatBuffers REQUIRED)
 find_library(WAIOPS_CRYPTO_LIBRARY libcrypto.a REQUIRED)
 find_path(WAIOPS_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -20,10 +19,13 @@ add_library(WaiopsCore STATIC
   Digest.cpp
   Expression.cpp
   File.cpp
+  HostView.cpp
+  JsonLibrary.cpp
   KnownAnswer.cpp
   Plan.cpp
   Signature.cpp
   Status.cpp
-  Target.cpp TileTable.cpp)
+  Target.cpp
+  TileTable.cpp)
 target_include_directories(WaiopsCore SYSTEM PRIVATE ${WAIOPS_XXHASH_INCLUDE_DIR})
-target_link_libraries(WaiopsCore PRIVATE Boost::json ${WAIOPS_CRYPTO_LIBRARY})
+target_link_libraries(WaiopsCore PRIVATE Boost::headers ${WAIOPS_CRYPTO_LIBRARY})

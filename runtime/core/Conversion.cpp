@@ -1,6 +1,6 @@
 #include "runtime/core/Conversion.h"
 
-#include <algorithm>
+#include <cstdlib>
 #include <limits>
 #include <type_traits>
 #include <utility>
@@ -34,27 +34,69 @@ template <class T> T saturate(int64_t value) {
   return value < 0 ? std::numeric_limits<T>::min() : std::numeric_limits<T>::max();
 }
 
+/// Calls `visit` with the view's innermost stride: a constant if it is 1, so that loops vectorise.
+template <class Visit> void withStride(const HostView &view, Visit visit) {
+  if (view.inner.stride == 1)
+    visit(std::integral_constant<int64_t, 1>{});
+  else
+    visit(view.inner.stride);
+}
+
+/// Calls `visit` with where each innermost run starts, in the view and in a dense tensor. Rows go
+/// outermost when channels are interleaved, so that the caller's memory is crossed once.
+template <class Visit> void forEachRun(const HostView &view, Visit visit) {
+  auto run = [&](int64_t outer, int64_t middle) {
+    visit(outer * view.outer.stride + middle * view.middle.stride,
+          (outer * view.middle.count + middle) * view.inner.count);
+  };
+  bool swapped = std::abs(view.outer.stride) < std::abs(view.middle.stride);
+  int64_t slow = swapped ? view.middle.count : view.outer.count;
+  int64_t fast = swapped ? view.outer.count : view.middle.count;
+  for (int64_t first = 0; first < slow; ++first)
+    for (int64_t second = 0; second < fast; ++second)
+      run(swapped ? second : first, swapped ? first : second);
+}
+
 /// The loop has no branch, and works in the two narrow types only, so that it vectorises.
 /// `To` is unsigned: the difference is known to fit, so its low bits are all there is to it.
-template <class From, class To>
-bool encodeAllInRange(const From *__restrict from, size_t count, From lo, From hi, To offset,
-                      To *__restrict to) {
+template <class From, class Stride, class To>
+bool encodeAllInRange(const From *__restrict from, Stride stride, int64_t count, From lo, From hi,
+                      To offset, To *__restrict to) {
   using Bits = std::make_unsigned_t<From>;
   auto above = [lo](From value) {
     return static_cast<Bits>(static_cast<Bits>(value) - static_cast<Bits>(lo));
   };
   Bits width = above(hi), strays = 0;
-  for (size_t at = 0; at < count; ++at) {
-    strays |= above(from[at]) > width ? 1 : 0;
-    to[at] = static_cast<To>(static_cast<To>(from[at]) - offset);
+  for (int64_t at = 0; at < count; ++at) {
+    strays |= above(from[at * stride]) > width ? 1 : 0;
+    to[at] = static_cast<To>(static_cast<To>(from[at * stride]) - offset);
   }
   return strays == 0;
 }
 
-template <class From, class To>
-void decodeAll(const From *__restrict from, size_t count, To offset, To *__restrict to) {
-  for (size_t at = 0; at < count; ++at)
-    to[at] = static_cast<To>(static_cast<To>(from[at]) + offset);
+template <class From, class Stride, class To>
+void decodeAll(const From *__restrict from, int64_t count, To offset, To *__restrict to,
+               Stride stride) {
+  for (int64_t at = 0; at < count; ++at)
+    to[at * stride] = static_cast<To>(static_cast<To>(from[at]) + offset);
+}
+
+template <class T> bool isStray(T value, int64_t lo, int64_t hi) {
+  return std::cmp_less(value, lo) || std::cmp_greater(value, hi);
+}
+
+/// There is one, unless the caller has been changing its buffer meanwhile.
+template <class T> StrayElement firstStray(const HostView &view, int64_t lo, int64_t hi) {
+  const auto *elements = static_cast<const T *>(view.first);
+  size_t position = 0;
+  for (int64_t outer = 0; outer < view.outer.count; ++outer)
+    for (int64_t middle = 0; middle < view.middle.count; ++middle)
+      for (int64_t inner = 0; inner < view.inner.count; ++inner, ++position)
+        if (T value = elements[outer * view.outer.stride + middle * view.middle.stride +
+                               inner * view.inner.stride];
+            isStray(value, lo, hi))
+          return {position, std::to_string(value)};
+  return {0, "a value that has since changed"};
 }
 
 } // namespace
@@ -67,31 +109,38 @@ std::string ElementType::name() const {
   return (isSigned ? "int" : "uint") + std::to_string(8 * bytes);
 }
 
-std::optional<StrayElement> encodeElements(const void *from, ElementType type, size_t count,
-                                           int64_t lo, int64_t hi, Encoding encoding, void *to) {
-  return withType(type, [&]<class From>(From) -> std::optional<StrayElement> {
-    const auto *elements = static_cast<const From *>(from);
-    auto isStray = [&](From v) { return std::cmp_less(v, lo) || std::cmp_greater(v, hi); };
+std::optional<StrayElement> encodeElements(const HostView &from, int64_t lo, int64_t hi,
+                                           Encoding encoding, void *to) {
+  return withType(from.type, [&]<class From>(From) -> std::optional<StrayElement> {
     From least = saturate<From>(lo), most = saturate<From>(hi);
     // `least` is itself a stray when the type has no value in range at all.
-    bool inRange = !isStray(least) && withWidth(encoding.bytes, [&]<class T>(T) {
+    bool inRange = !isStray(least, lo, hi);
+    withWidth(encoding.bytes, [&]<class T>(T) {
       using To = std::make_unsigned_t<T>;
-      return encodeAllInRange(elements, count, least, most, static_cast<To>(encoding.offset),
-                              static_cast<To *>(to));
+      withStride(from, [&](auto stride) {
+        forEachRun(from, [&](int64_t there, int64_t here) {
+          inRange &= encodeAllInRange(
+              static_cast<const From *>(from.first) + there, stride, from.inner.count, least, most,
+              static_cast<To>(encoding.offset), static_cast<To *>(to) + here);
+        });
+      });
     });
-    if (inRange || count == 0)
+    if (inRange)
       return std::nullopt;
-    const From *stray = std::find_if(elements, elements + count - 1, isStray);
-    return StrayElement{static_cast<size_t>(stray - elements), std::to_string(*stray)};
+    return firstStray<From>(from, lo, hi);
   });
 }
 
-void decodeElements(const void *from, Encoding encoding, size_t count, ElementType type, void *to) {
+void decodeElements(const void *from, Encoding encoding, const HostView &to) {
   withWidth(encoding.bytes, [&]<class From>(From) {
-    withWidth(type.bytes, [&]<class T>(T) {
+    withWidth(to.type.bytes, [&]<class T>(T) {
       using To = std::make_unsigned_t<T>;
-      decodeAll(static_cast<const From *>(from), count, static_cast<To>(encoding.offset),
-                static_cast<To *>(to));
+      withStride(to, [&](auto stride) {
+        forEachRun(to, [&](int64_t there, int64_t here) {
+          decodeAll(static_cast<const From *>(from) + here, to.inner.count,
+                    static_cast<To>(encoding.offset), static_cast<To *>(to.first) + there, stride);
+        });
+      });
     });
   });
 }

@@ -246,13 +246,20 @@ typedef enum waiops_type {
   WAIOPS_UINT64 = 8
 } waiops_type;
 
-/* The caller's memory: dense (C, H, W) elements, aligned to their size. The type of a buffer that
- * is written must hold the tensor's whole bound. One that is only read may have any type. */
+/* The caller's memory, with elements aligned to their size. The type of a buffer that is written
+ * must hold the tensor's whole bound. One that is only read may have any type. */
 typedef struct waiops_buffer {
   size_t struct_size;
   waiops_type type;
-  void *data;
-  size_t size_bytes; /* At least what the tensor needs. */
+  void *data;        /* The lowest address of any element. */
+  size_t size_bytes; /* At least to the end of the element at the highest address. */
+  /* From one channel, row or column to the next, each a multiple of the element's size. With 0,
+   * columns are adjacent, a row follows the last column, and a channel the last row: so all zeros
+   * is dense (C, H, W), and interleaved bytes have a channel stride of 1 and a column stride of C.
+   * A negative stride runs that axis backwards, as in BGR or bottom-up pictures. Bytes between the
+   * elements are neither read nor written. The axes of a buffer that is written must not overlap.
+   */
+  int64_t channel_stride_bytes, row_stride_bytes, column_stride_bytes;
 } waiops_buffer;
 
 typedef struct waiops_memory_info {

@@ -13,7 +13,7 @@ waiops_add_unit_test(runtime-tests
 target_compile_definitions(runtime-tests PRIVATE WAIOPS_TEST_KERNELS="${CMAKE_CURRENT_BINARY_DIR}")
 
 add_executable(runtime-from-c FromC.c)
-target_link_libraries(runtime-from-c PRIVATE WaiopsRuntime)
+target_link_libraries(runtime-from-c PRIVATE waiops::static)
 target_compile_options(runtime-from-c PRIVATE -std=c99 -pedantic)
 add_test(NAME Runtime.FromC COMMAND runtime-from-c)
 add_test(NAME Runtime.LinksNoLlvmAndNoVulkan

@@ -166,12 +166,12 @@ template <class T> void checkConversions() {
       values[at] = lo + at % (hi - lo + 1);
     std::vector<int64_t> encoded(values.size());
     auto encode = [&](int64_t least, int64_t most) {
-      return encodeElements(values.data(), type, values.size(), least, most, encoding,
-                            encoded.data());
+      return encodeElements(HostView::dense(type, values.data(), values.size()), least, most,
+                            encoding, encoded.data());
     };
     ASSERT_FALSE(encode(lo, hi));
     EXPECT_EQ(static_cast<int8_t>(encoded[0]), static_cast<int8_t>(lo - encoding.offset));
-    decodeElements(encoded.data(), encoding, back.size(), type, back.data());
+    decodeElements(encoded.data(), encoding, HostView::dense(type, back.data(), back.size()));
     EXPECT_EQ(back, values);
     EXPECT_EQ(encode(1000, 1001).value().position, 0);
     EXPECT_EQ(encode(-1001, -1000).value().position, 0);
