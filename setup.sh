@@ -12,6 +12,8 @@ debian_packages=(
   libclang-rt-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
   flatbuffers-compiler libboost-json1.81-dev libcli11-dev libflatbuffers-dev libpng-dev libssl-dev
   libgmock-dev libgtest-dev libxxhash-dev libz3-dev
+  libeigen3-dev libonnx-dev libprotobuf-dev libturbojpeg0-dev libzip-dev
+  libonnx-testdata python3-numpy python3-onnx
   libvulkan-dev mesa-vulkan-drivers spirv-tools
 )
 # Debian's own are too old for cooperative matrices. Later lavapipes need a later libstdc++.

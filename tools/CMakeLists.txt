@@ -28,7 +28,8 @@ if(WAIOPS_RUNTIME_ONLY)
   return()
 endif()
 
-add_executable(waiops waiops.cpp Check.cpp)
+add_executable(waiops waiops.cpp Check.cpp Import.cpp)
+target_link_libraries(waiops PRIVATE WaiopsImport)
 target_link_options(waiops PRIVATE LINKER:--build-id=sha1) # the cache knows a compiler by it
 add_executable(waiops-translate waiops-translate.cpp Translate.cpp)
 foreach(program waiops waiops-translate)

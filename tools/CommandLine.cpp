@@ -44,8 +44,10 @@ public:
   void addCommands() {
     app.require_subcommand(0, 1);
     addRun();
-    if (compiler)
+    if (compiler) {
+      addImport();
       addCheck();
+    }
     addConform();
     addBench();
     addTune();
@@ -181,6 +183,25 @@ private:
     run.add_flag("--real", options.frames.real,
                  "Write float32, by the scales in the graph's meta.io");
     addLoading(run);
+  }
+
+  void addImport() {
+    CLI::App &to = command("import", Command::Import,
+                           "Turn an ONNX or TOSA model into a graph, and report what that cost");
+    value(to, "FILE", options.paths, "", "ONNX, or TOSA as MLIR (.mlir, .mlirbc)")
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+    value(to, "-o,--output", options.output, "MODEL", "The graph: .wai, or .json for text")
+        ->required();
+    value(to, "--calibrate", options.calibration, "DIR",
+          "Typical inputs of a float model: .png, .npy or, for several inputs, .npz");
+    value(to, "--bits", options.bits, "8|16|W:A|auto",
+          "Of weights and activations; by default the fewest that meet --target-snr");
+    value(to, "--target-snr", options.targetSnr, "DB",
+          "What each output must reach against the float model; by default 40");
+    value(to, "--max-size", options.maxSize, "HxW", "Declare the first input's greatest sides");
+    value(to, "--report", options.report, "FILE.html", "Draw the report, with pictures");
   }
 
   void addCheck() {

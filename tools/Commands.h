@@ -23,6 +23,7 @@ Result<Exit> conform(const Options &options, const Abilities &abilities);
 Status devices(const Options &options, bool haveInterpreter);
 
 Status check(const Options &options);
+Exit importModel(const Options &options);
 Status translate(const Options &options);
 
 /// With the driver's pipelines cached beside the bundles.

@@ -15,6 +15,7 @@ enum class Command {
   Bench,
   Tune,
   Devices,
+  Import,
   // Of waiops-translate.
   ImportGraph,
   ExportGraph,
@@ -50,6 +51,9 @@ struct Options {
   std::string output, spelling;
   std::vector<std::string> targets;
   bool noBase = false;
+
+  std::string calibration, bits = "auto", maxSize, report;
+  std::optional<double> targetSnr;
 
   /// The flag's, or else the environment's; empty with --no-cache.
   std::string chosenCacheFolder() const;

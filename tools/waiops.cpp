@@ -8,6 +8,8 @@ int main(int argc, char **argv) {
   return runProgram(Program::Waiops, argc, argv, [](const Options &options) {
     if (options.command == Command::Check)
       return report(check(options));
+    if (options.command == Command::Import)
+      return importModel(options);
     Compiler compiler;
     return execute(options, {&compiler, waiops::conformance::prepareCases});
   });

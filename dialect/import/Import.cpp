@@ -1,0 +1,194 @@
+#include "dialect/import/Import.h"
+
+#include "dialect/graph/Json.h"
+#include "dialect/import/Samples.h"
+#include "dialect/import/quantise/Widths.h"
+#include "dialect/import/tosa/Reader.h"
+#include "host/files/Paths.h"
+#include "host/files/Text.h"
+#include "runtime/core/File.h"
+
+#include <charconv>
+#include <cmath>
+
+namespace waiops::importer {
+namespace {
+
+using host::inQuotes;
+
+std::string spellSides(Shape shape) { return joinText(shape.height, "x", shape.width); }
+
+std::string spellReal(double value) {
+  char text[32];
+  return {text, std::to_chars(std::begin(text), std::end(text), value).ptr};
+}
+
+class Importer {
+public:
+  explicit Importer(const ImportOptions &options)
+      : options(options), tosa(host::extensionOf(options.model).starts_with(".mlir")) {}
+
+  Result<Imported> run() {
+    if (tosa && !options.calibration.empty())
+      return Failure{Code::Usage, "TOSA is imported exactly, and takes no --calibrate"};
+    if (!options.calibration.empty()) {
+      WAIOPS_ASSIGN(files, listSamples(options.calibration, notes));
+    }
+    WAIOPS_TRY(read());
+    WAIOPS_TRY(declareSides());
+    WAIOPS_TRY(gatherSamples());
+
+    Subject subject{network, statistics, {}, largest};
+    for (int input = 0; input < std::ssize(network.inputs); ++input)
+      subject.inputs.push_back(chooseEncoding(network, input, samples));
+    for (const Sample &probe : probesOf(network, samples))
+      reference.push_back(evaluateAll(network, probe));
+    samples.clear();
+    bool searches = !options.bits && !statistics.empty();
+    std::vector<Width> widths(network.layers.size(), options.bits.value_or(Width()));
+    WAIOPS_ASSIGN(Attempt chosen,
+                  searches ? searchWidths(subject, options.targetSnr, reference, options.progress)
+                           : attempt(subject, widths, reference, options.progress));
+    for (const Port &output : network.outputs)
+      if (tosa && !chosen.quantised.layers[output.layer].exact)
+        return Failure{Code::Unsupported, inQuotes(output.name) + " cannot be computed exactly"};
+
+    double snr = -10 * std::log10(chosen.measurement.noiseRatio());
+    if (searches && snr < options.targetSnr)
+      notes.push_back("16 bits everywhere do not reach the target of " +
+                      spellReal(options.targetSnr) + " dB");
+    return Imported{chosen.quantised.graph.pack(metaOf(subject, chosen.quantised)),
+                    reportOf(subject, chosen), snr >= kLeastSnr};
+  }
+
+private:
+  Status read() {
+    WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(options.model, INT32_MAX));
+    WAIOPS_ASSIGN(onnx::Model model,
+                  tosa ? parseTosa(asText(bytes)) : onnx::parseModel(asText(bytes), options.model));
+    onnx::ReadOptions wanted;
+    wanted.sides = options.maxSize.value_or(wanted.sides);
+    if (!files.empty()) {
+      WAIOPS_ASSIGN(SampleFile first, readSampleFile(files[0]));
+      for (const onnx::DeclaredInput &input : model.inputs)
+        if (const SampleArray *array = first.find(input.name); array && !array->picture)
+          wanted.sampleDims[input.name] = array->dims;
+    }
+    WAIOPS_ASSIGN(network, tosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));
+    return ok();
+  }
+
+  Status declareSides() {
+    bool pinned = !network.pinnedBy.empty();
+    if (!pinned && !options.maxSize && !network.reducesPositions())
+      return ok();
+    Shape first = network.layers[0].shape;
+    auto [height, width] = options.maxSize.value_or(std::array{first.height, first.width});
+    if (pinned && (height != first.height || width != first.width))
+      return Failure{Code::Usage, joinText("--max-size cannot apply: ", network.pinnedBy,
+                                           " holds only at ", spellSides(first))};
+    for (const Port &input : network.inputs) {
+      Shape read = network.layers[input.layer].shape;
+      largest.push_back({read.channels, (read.height * height + first.height - 1) / first.height,
+                         (read.width * width + first.width - 1) / first.width});
+    }
+    if (!network.shapesFor(largest))
+      return Failure{Code::Usage, "the model cannot run at --max-size " + spellSides(largest[0])};
+    if (pinned)
+      notes.push_back(joinText("the graph runs only at ", spellSides(first), ", because of ",
+                               network.pinnedBy));
+    else if (!options.maxSize)
+      notes.push_back(joinText("the model reduces over positions, so the graph runs at up to ",
+                               spellSides(first), "; --max-size sets that"));
+    return ok();
+  }
+
+  Status gatherSamples() {
+    if (files.empty()) {
+      for (const Port &input : network.inputs)
+        if (!input.encoding)
+          return Failure{Code::Usage, "the input " + inQuotes(input.name) +
+                                          " holds real numbers; give samples with --calibrate"};
+      samples = {randomSample(network)};
+      return ok();
+    }
+    for (const std::string &path : files) {
+      WAIOPS_ASSIGN(SampleFile file, readSampleFile(path));
+      if (Status status = appendSamples(file, network, largest, samples); !status)
+        return host::inFile(path, status.failure());
+    }
+    statistics = calibrate(network, samples, options.progress);
+    for (size_t index = 0; index < statistics.size(); ++index)
+      if (const Layer &layer = network.layers[index]; !statistics[index].finite)
+        return Failure{Code::FieldRange, joinText(inQuotes(layer.name), " (", layer.op,
+                                                  ") is infinite or not a number on the samples")};
+    return ok();
+  }
+
+  std::string metaOf(const Subject &subject, const QuantisedNetwork &quantised) const {
+    std::map<std::string, std::string> io, axes;
+    auto add = [&](const Port &port, const Encoding &encoding) {
+      if (!port.integer)
+        io[port.name] = joinText(R"({"scale": )", spellReal(encoding.scale), R"(, "zero": )",
+                                 encoding.zero, "}");
+      std::vector<std::string> letters;
+      for (const std::string &axis : port.axes)
+        letters.push_back(json::quote(axis));
+      axes[port.name] = "[" + host::listed(letters) + "]";
+    };
+    for (size_t index = 0; index < network.inputs.size(); ++index)
+      add(network.inputs[index], subject.inputs[index]);
+    for (size_t index = 0; index < network.outputs.size(); ++index)
+      add(network.outputs[index], quantised.outputs[index]);
+    auto object = [](const std::map<std::string, std::string> &members) {
+      std::vector<std::string> parts;
+      for (const auto &[name, value] : members)
+        parts.push_back(json::quote(name) + ": " + value);
+      return "{" + host::listed(parts) + "}";
+    };
+    return object({{"io", object(io)}, {"axes", object(axes)}});
+  }
+
+  Report reportOf(const Subject &subject, const Attempt &chosen) const {
+    const auto &[quantised, measurement] = chosen;
+    Report report{options.model, notes};
+    report.measuredOn = files.empty() ? "a random input"
+                                      : host::counted(std::ssize(reference), "calibration sample");
+    for (size_t index = 0; index < network.inputs.size(); ++index)
+      report.inputs.push_back({network.inputs[index], subject.inputs[index]});
+    for (size_t index = 0; index < network.outputs.size(); ++index)
+      report.outputs.push_back(
+          {network.outputs[index], quantised.outputs[index], measurement.outputs[index],
+           reference[0][network.outputs[index].layer], measurement.firstOutputs[index]});
+    for (const auto &[index, deviation] : measurement.layers) {
+      const Layer &layer = network.layers[index];
+      Report::Step step{layer.name, layer.op,
+                        quantised.graph.nameOf(quantised.layers[index].tensor), deviation};
+      if (layer.kind == Kind::Conv) {
+        step.width = quantised.widths[index];
+        step.products = productsOf(layer, layer.shape);
+      }
+      // A node of several layers has one row: its last layer's error, and its sum's bits.
+      if (!report.steps.empty() && report.steps.back().name == layer.name && !step.width)
+        report.steps.back().deviation = deviation;
+      else
+        report.steps.push_back(step);
+    }
+    return report;
+  }
+
+  const ImportOptions &options;
+  bool tosa;
+  std::vector<std::string> files, notes;
+  Network network;
+  std::vector<Shape> largest;
+  std::vector<Sample> samples;
+  Statistics statistics;
+  Reference reference;
+};
+
+} // namespace
+
+Result<Imported> importModel(const ImportOptions &options) { return Importer(options).run(); }
+
+} // namespace waiops::importer

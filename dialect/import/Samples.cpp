@@ -1,0 +1,314 @@
+#include "dialect/import/Samples.h"
+
+#include "dialect/import/onnx/Constant.h"
+#include "host/files/Npy.h"
+#include "host/files/Paths.h"
+#include "host/files/Png.h"
+#include "host/files/Quantisation.h"
+#include "host/files/Text.h"
+#include "runtime/core/File.h"
+
+#include <zip.h>
+
+#include <cmath>
+#include <random>
+
+namespace waiops::importer {
+namespace {
+
+constexpr size_t kMostFiles = 256, kMostProbes = 4;
+constexpr int64_t kLargestPictureSide = 512;
+/// In multiply-accumulates, over all probes.
+constexpr double kProbeBudget = 4e9;
+
+Failure bad(std::string message) { return {Code::File, std::move(message)}; }
+
+Result<SampleArray> decodeArray(std::string_view bytes) {
+  SampleArray array;
+  WAIOPS_ASSIGN(auto decoded, host::decodeNpy(bytes, &array.dims));
+  if (auto *integers = std::get_if<host::Array>(&decoded))
+    array.data = host::Quantisation().dequantise(*integers).elements;
+  else
+    array.data = std::move(std::get<host::RealArray>(decoded).elements);
+  if (array.data.empty())
+    return bad("it has no elements");
+  return array;
+}
+
+Result<SampleArray> decodePicture(std::string_view bytes) {
+  WAIOPS_ASSIGN(host::Array picture, host::decodePng(bytes, {int64_t{1} << 28}));
+  Shape shape = picture.shape;
+  Reals data = host::Quantisation().dequantise(picture).elements;
+  for (double &value : data)
+    value /= picture.elementBytes() == 1 ? 255 : 65535;
+  return SampleArray{{shape.channels, shape.height, shape.width}, std::move(data), true};
+}
+
+Result<SampleFile> readArchive(const std::string &path) {
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
+      zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
+  if (!archive)
+    return bad("it cannot be opened as an .npz archive");
+  SampleFile file;
+  for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
+    zip_stat_t entry;
+    std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
+        zip_fopen_index(archive.get(), index, 0), zip_fclose);
+    if (!member || zip_stat_index(archive.get(), index, 0, &entry) != 0 || entry.size > INT32_MAX)
+      return bad("an array in it is damaged, or past 2 GiB");
+    // Asking for a byte more reaches the end, where the checksum is checked.
+    std::string name = entry.name, bytes(entry.size + 1, '\0');
+    if (zip_fread(member.get(), bytes.data(), bytes.size()) != int64_t(entry.size))
+      return bad("its array " + host::inQuotes(name) + " is damaged");
+    bytes.pop_back();
+    WAIOPS_ASSIGN(file.arrays[name.substr(0, name.rfind(".npy"))], decodeArray(bytes));
+  }
+  return file;
+}
+
+Result<SampleFile> readAnyFile(const std::string &path) {
+  std::string extension = host::extensionOf(path);
+  if (extension == ".npz")
+    return readArchive(path);
+  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(path));
+  SampleFile file;
+  WAIOPS_ASSIGN(file.arrays[""],
+                (extension == ".png" ? decodePicture : decodeArray)(asText(bytes)));
+  return file;
+}
+
+/// The batch's items, if the array has these axes and that many channels.
+std::vector<RealTensor> itemsOf(const SampleArray &array, const std::string &axes,
+                                int64_t channels) {
+  if (axes.size() != array.dims.size())
+    return {};
+  int64_t sizes[] = {1, 1, 1, 1}, strides[4] = {};
+  for (size_t index = 0; index < axes.size(); ++index) {
+    size_t axis = std::string_view("NCHW").find(axes[index]);
+    sizes[axis] = array.dims[index];
+    strides[axis] = onnx::stridesOf(array.dims)[index];
+  }
+  std::vector<RealTensor> items;
+  for (int64_t item = 0; item < sizes[0] && sizes[1] == channels; ++item) {
+    RealTensor &x = items.emplace_back(Shape{channels, sizes[2], sizes[3]});
+    x.forEach([&](int64_t c, size_t at) {
+      auto position = int64_t(at) / channels;
+      x.data[at] =
+          float(array.data[item * strides[0] + c * strides[1] + position / sizes[3] * strides[2] +
+                           position % sizes[3] * strides[3]]);
+    });
+  }
+  return items;
+}
+
+RealTensor middleOf(const RealTensor &x, int64_t height, int64_t width) {
+  int64_t rows = x.shape.height - height, columns = x.shape.width - width;
+  return evaluate({.kind = Kind::Trim,
+                   .window = {.pad = {rows / 2, columns / 2, (rows + 1) / 2, (columns + 1) / 2}}},
+                  {&x});
+}
+
+/// The picture's middle at the proportions of `shape`, each pixel the mean of those that it covers.
+RealTensor resized(const RealTensor &x, Shape shape) {
+  double step = std::min(double(x.shape.height) / double(shape.height),
+                         double(x.shape.width) / double(shape.width));
+  auto span = [&](int64_t at, int64_t side, int64_t from) {
+    double start = (double(from) - double(side) * step) / 2 + double(at) * step;
+    int64_t first = std::clamp<int64_t>(int64_t(start), 0, from - 1);
+    return Interval{first, std::clamp<int64_t>(int64_t(start + step), first + 1, from)};
+  };
+  RealTensor y(shape);
+  y.forEach([&](int64_t c, size_t at) {
+    auto position = int64_t(at) / shape.channels;
+    Interval rows = span(position / shape.width, shape.height, x.shape.height);
+    Interval columns = span(position % shape.width, shape.width, x.shape.width);
+    double sum = 0;
+    for (int64_t r = rows.lo; r < rows.hi; ++r)
+      for (int64_t s = columns.lo; s < columns.hi; ++s)
+        sum += x.pixel(r, s)[c];
+    double mean = sum / double((rows.hi - rows.lo) * (columns.hi - columns.lo));
+    y.data[at] = float(std::rint(mean * 255) / 255);
+  });
+  return y;
+}
+
+/// Grey becomes colour, colour becomes BT.709's luma, and alpha is dropped.
+std::optional<RealTensor> withChannels(const RealTensor &x, int64_t channels) {
+  if (x.shape.channels == channels)
+    return x;
+  if (channels != 1 && channels != 3)
+    return std::nullopt;
+  RealTensor y({channels, x.shape.height, x.shape.width});
+  y.forEach([&](int64_t c, size_t at) {
+    const float *pixel = x.pixel(0, int64_t(at) / channels);
+    if (x.shape.channels < 3 || channels == 3)
+      y.data[at] = pixel[x.shape.channels < 3 ? 0 : c];
+    else
+      y.data[at] =
+          float(std::rint(255 * (0.2126 * pixel[0] + 0.7152 * pixel[1] + 0.0722 * pixel[2])) / 255);
+  });
+  return y;
+}
+
+std::vector<Shape> shapesOf(const Sample &sample) {
+  std::vector<Shape> shapes;
+  for (const RealTensor &x : sample)
+    shapes.push_back(x.shape);
+  return shapes;
+}
+
+/// The sample's middle at about `share` of its sides, or `limit`, if the network takes that.
+std::optional<Sample> cut(const Network &network, const Sample &sample, double share,
+                          int64_t limit) {
+  for (int64_t multiple : {1, 16, 64}) {
+    std::vector<Shape> shapes = shapesOf(sample);
+    for (Shape &shape : shapes)
+      for (int64_t *side : {&shape.height, &shape.width})
+        if (*side > 1)
+          *side = std::min(limit, int64_t(double(*side) * share)) / multiple * multiple;
+    if (std::ranges::any_of(shapes, [](Shape shape) { return shape.elements() == 0; }) ||
+        !network.shapesFor(shapes))
+      continue;
+    Sample smaller;
+    for (size_t index = 0; index < sample.size(); ++index)
+      smaller.push_back(middleOf(sample[index], shapes[index].height, shapes[index].width));
+    return smaller;
+  }
+  return std::nullopt;
+}
+
+Result<Sample> fittedPicture(const SampleArray &array, const Network &network,
+                             const std::vector<Shape> &largest) {
+  Shape read = network.layers[0].shape;
+  std::optional<RealTensor> x =
+      withChannels(itemsOf(array, "CHW", array.dims[0])[0], read.channels);
+  if (!x)
+    return bad(joinText("a picture cannot give the model's ", read.channels, " channels"));
+  // A model that looks at the whole picture at once must see it at the size that it knows.
+  bool whole = network.reducesPositions() && network.declaresSides;
+  int64_t limit = largest.empty()
+                      ? kLargestPictureSide
+                      : std::min({kLargestPictureSide, largest[0].height, largest[0].width});
+  std::optional<Sample> sample = whole ? std::nullopt : cut(network, {*x}, 1, limit);
+  if (!sample)
+    sample = {resized(*x, read)};
+  if (network.inputs[0].integer)
+    for (float &value : (*sample)[0].data)
+      value = std::rint(value * 255);
+  return *sample;
+}
+
+double costOf(const Network &network, const Sample &sample) {
+  // An element costs the check about as much as this many products do.
+  constexpr double kElementCost = 50;
+  std::vector<Shape> shapes = *network.shapesFor(shapesOf(sample));
+  double cost = 0;
+  for (size_t index = 0; index < shapes.size(); ++index)
+    cost += network.layers[index].kind == Kind::Conv
+                ? productsOf(network.layers[index], shapes[index])
+                : kElementCost * double(shapes[index].elements());
+  return cost;
+}
+
+} // namespace
+
+const SampleArray *SampleFile::find(const std::string &input) const {
+  auto found = arrays.size() == 1 ? arrays.begin() : arrays.find(input);
+  return found == arrays.end() ? nullptr : &found->second;
+}
+
+Result<std::vector<std::string>> listSamples(const std::string &path,
+                                             std::vector<std::string> &notes) {
+  if (!host::isFolder(path))
+    return std::vector{path};
+  WAIOPS_ASSIGN(std::vector<std::string> all, host::listFolder(path));
+  size_t others = std::erase_if(all, [](const std::string &file) {
+    std::string extension = host::extensionOf(file);
+    return extension != ".png" && extension != ".npy" && extension != ".npz";
+  });
+  if (all.empty())
+    return bad(host::inQuotes(path) + " holds no .png, .npy or .npz file");
+  std::vector<std::string> files;
+  for (size_t index = 0, count = std::min(all.size(), kMostFiles); index < count; ++index)
+    files.push_back(all[index * all.size() / count]);
+  if (files.size() < all.size() + others)
+    notes.push_back(joinText("calibration read ", files.size(), " of the folder's ",
+                             all.size() + others, " entries"));
+  return files;
+}
+
+Result<SampleFile> readSampleFile(const std::string &path) {
+  Result<SampleFile> file = readAnyFile(path);
+  return file ? std::move(file) : host::inFile(path, bad(file.failure().message));
+}
+
+Status appendSamples(const SampleFile &file, const Network &network,
+                     const std::vector<Shape> &largest, std::vector<Sample> &samples) {
+  std::vector<Sample> batch;
+  for (const Port &input : network.inputs) {
+    const SampleArray *array = file.find(input.name);
+    if (!array || file.arrays.size() < network.inputs.size())
+      return bad("it must be an .npz archive with an array named " + host::inQuotes(input.name) +
+                 ", and one for each other input");
+    if (array->picture) {
+      WAIOPS_ASSIGN(samples.emplace_back(), fittedPicture(*array, network, largest));
+      return ok();
+    }
+    std::string own;
+    for (const std::string &axis : input.axes)
+      own += axis;
+    int64_t channels = network.layers[input.layer].shape.channels;
+    std::vector<RealTensor> items;
+    for (const std::string &axes : {own, own.substr(own.starts_with('N')), {"CHW"}, {"HW"}})
+      if (items.empty())
+        items = itemsOf(*array, axes, channels);
+    if (items.empty() || (!batch.empty() && batch.size() != items.size()))
+      return bad(joinText("the shape ", onnx::spell(array->dims), " does not suit the input ",
+                          host::inQuotes(input.name), ", which is ", own, " with ",
+                          host::counted(channels, "channel")));
+    batch.resize(items.size());
+    for (size_t item = 0; item < items.size(); ++item)
+      batch[item].push_back(std::move(items[item]));
+  }
+  std::vector<Shape> shapes = shapesOf(batch[0]);
+  bool fits = network.shapesFor(shapes).has_value();
+  for (size_t index = 0; index < largest.size(); ++index)
+    fits &= shapes[index].height <= largest[index].height &&
+            shapes[index].width <= largest[index].width;
+  if (!fits)
+    return bad(joinText("the model cannot run at ", shapes[0].height, "x", shapes[0].width,
+                        largest.empty() ? "" : ", or that is past --max-size"));
+  std::ranges::move(batch, std::back_inserter(samples));
+  return ok();
+}
+
+Sample randomSample(const Network &network) {
+  std::mt19937 random;
+  Sample sample;
+  for (const Port &input : network.inputs) {
+    const auto &[scale, zero, range] = *input.encoding;
+    int64_t lo = std::max<int64_t>(range.lo, -32768), hi = std::min<int64_t>(range.hi, 65535);
+    for (float &value : sample.emplace_back(network.layers[input.layer].shape).data)
+      value = float(double(lo + int64_t(random()) % (hi - lo + 1) - zero) * scale);
+  }
+  return sample;
+}
+
+std::vector<Sample> probesOf(const Network &network, const std::vector<Sample> &samples) {
+  size_t count = std::min(samples.size(), kMostProbes);
+  std::vector<Sample> probes;
+  double spent = 0;
+  for (size_t index = 0; index < count; ++index) {
+    Sample probe = samples[index * samples.size() / count];
+    double share = kProbeBudget / double(std::max<size_t>(count, 2)) / costOf(network, probe);
+    if (share < 1 && !network.reducesPositions())
+      probe = cut(network, probe, std::sqrt(share), INT64_MAX).value_or(probe);
+    spent += costOf(network, probe);
+    if (index > 0 && spent > 1.25 * kProbeBudget)
+      break;
+    probes.push_back(std::move(probe));
+  }
+  return probes;
+}
+
+} // namespace waiops::importer

@@ -1,0 +1,40 @@
+// The inputs on which a network is calibrated and checked. Internal.
+#pragma once
+
+#include "dialect/import/real/Evaluate.h"
+#include "runtime/core/Status.h"
+
+#include <map>
+
+namespace waiops::importer {
+
+struct SampleArray {
+  std::vector<int64_t> dims;
+  Reals data;
+  bool picture = false; ///< Then it is (C, H, W), from 0 to 1.
+};
+
+struct SampleFile {
+  std::map<std::string, SampleArray> arrays; ///< A file of one array has it under "".
+
+  /// The array of that name, or else the only one.
+  const SampleArray *find(const std::string &input) const;
+};
+
+/// The .png, .npy and .npz files of a folder, or the one file that `path` names.
+Result<std::vector<std::string>> listSamples(const std::string &path,
+                                             std::vector<std::string> &notes);
+Result<SampleFile> readSampleFile(const std::string &path);
+
+/// One sample for each item of the file's batch. Pictures are made to fit the network, and
+/// `largest` unless that is empty.
+Status appendSamples(const SampleFile &file, const Network &network,
+                     const std::vector<Shape> &largest, std::vector<Sample> &samples);
+
+/// For a network whose inputs all have encodings. It is the same every time.
+Sample randomSample(const Network &network);
+
+/// A few of the samples, cut down to what the interpreter runs in seconds.
+std::vector<Sample> probesOf(const Network &network, const std::vector<Sample> &samples);
+
+} // namespace waiops::importer

@@ -1,0 +1,365 @@
+// Operators that work element by element.
+#include "dialect/import/onnx/Call.h"
+
+#include <cmath>
+#include <numbers>
+
+namespace waiops::importer::onnx {
+namespace {
+
+using Function = std::function<double(double)>;
+
+Value foldUnary(const Value &x, const Function &function) {
+  return foldBinary(*x.constant, *scalar(0).constant,
+                    [&](double value, double) { return function(value); });
+}
+
+/// Any layer of one operand that does the same to every element.
+Value unary(Assembler &net, const Value &x, Layer layer) {
+  layer.in = {x.view.layer};
+  return x.view.of(net.add(std::move(layer)));
+}
+
+Value clip(Assembler &net, const Value &x, double lo, double hi) {
+  require(!std::isnan(lo) && !std::isnan(hi), "a limit is not a number");
+  // Exporters spell "no limit" as the greatest float.
+  lo = lo < -0x1p100 ? -kInfinity : std::min(lo, hi);
+  hi = hi > 0x1p100 ? kInfinity : hi;
+  if (x.constant)
+    return foldUnary(x, [=](double value) { return std::clamp(value, lo, hi); });
+  return unary(net, x, {.kind = Kind::Clip, .lo = lo, .hi = hi});
+}
+
+/// With the same axes at a higher rank.
+View raised(Assembler &net, const View &x, int64_t rank) {
+  View plain = net.plain(x);
+  return net.viewOf(plain.layer, std::string(rank - x.rank(), '1') + *plain.axes, x.type);
+}
+
+int broadcastTo(Assembler &net, int layer, int other) {
+  Shape own = net.shapeOf(layer), wanted = net.shapeOf(other);
+  if (own.channels < wanted.channels)
+    layer = net.take(layer, Dims(wanted.channels));
+  if (own.height >= wanted.height && own.width >= wanted.width)
+    return layer;
+  if (wanted.channels < own.channels)
+    other = net.take(other, Dims(own.channels));
+  return net.add({Kind::Expand, {layer, other}});
+}
+
+View combineLayers(Assembler &net, Kind kind, int a, int b, const View &like) {
+  int first = broadcastTo(net, a, b), second = broadcastTo(net, b, a);
+  return net.viewOf(net.add({kind, {first, second}}), *like.axes, like.type);
+}
+
+Value combineActivations(Assembler &net, Kind kind, const View &a, const View &b) {
+  if (a.digits == b.digits && net.shapeOf(a.layer) == net.shapeOf(b.layer))
+    return a.of(net.add({kind, {a.layer, b.layer}}));
+  Dims dims = broadcastDims(a.dims(), b.dims());
+  bool firstLeads = elementsOf(a.dims()) >= elementsOf(b.dims());
+  View leader = raised(net, firstLeads ? a : b, std::ssize(dims));
+  const View &other = firstLeads ? b : a;
+  int follower = net.arranged(other, leader.axes->substr(dims.size() - other.rank())).layer;
+  return combineLayers(net, kind, firstLeads ? leader.layer : follower,
+                       firstLeads ? follower : leader.layer, leader);
+}
+
+/// If it varies along the channels alone, its value for each.
+std::optional<Reals> perChannel(const Assembler &net, const Constant &constant, const View &x) {
+  Dims dims = constant.dims;
+  dims.insert(dims.begin(), x.rank() - constant.rank(), 1);
+  for (size_t axis = 0; axis < dims.size(); ++axis)
+    if (dims[axis] != 1 && ((*x.axes)[axis] != 'C' || dims[axis] != net.shapeOf(x.layer).channels))
+      return std::nullopt;
+  return constant.data;
+}
+
+Value combineWithConstant(Assembler &net, Kind kind, View x, const Constant &constant) {
+  if (constant.isSized())
+    net.pin();
+  Dims dims = broadcastDims(x.dims(), constant.dims);
+  requireShape(!constant.data.empty(), "an operand is empty");
+  std::optional<Reals> list;
+  if (dims == x.dims() && allEqual(constant.data)) {
+    list = Reals{constant.data[0]};
+  } else {
+    x = raised(net, x, std::ssize(dims));
+    list = perChannel(net, constant, x);
+  }
+  if (list && kind == Kind::Add)
+    return x.of(net.affine(x.layer, {1}, *list));
+  if (list && kind == Kind::Mul)
+    return x.of(net.affine(x.layer, *list));
+  if (list && list->size() == 1)
+    return kind == Kind::Max ? clip(net, x, (*list)[0], kInfinity)
+                             : clip(net, x, -kInfinity, (*list)[0]);
+  return combineLayers(net, kind, x.layer, constantLayer(net, constant, *x.axes), x);
+}
+
+Value leaky(Assembler &net, const Value &x, const Constant &slope) {
+  if (x.constant)
+    return foldBinary(*x.constant, slope, [](double a, double b) { return a < 0 ? a * b : a; });
+  if (slope.data.size() == 1)
+    return unary(net, x, {.kind = Kind::Leaky, .scale = slope.data});
+  requireShape(broadcastDims(x.dims(), slope.dims) == x.dims(), "its slope is too large");
+  View plain = net.plain(x.view);
+  std::optional<Reals> slopes = perChannel(net, slope, plain);
+  requireShape(slopes.has_value(), "its slope must vary along the channels alone");
+  return unary(net, plain, {.kind = Kind::Leaky, .scale = *slopes});
+}
+
+Value negated(Assembler &net, const Value &x) { return combine(net, Kind::Mul, x, scalar(-1)); }
+
+Value rounded(Assembler &net, const Value &x, bool down) {
+  if (x.constant)
+    return foldUnary(x, [=](double a) { return down ? std::floor(a) : std::nearbyint(a); });
+  return unary(net, x, {.kind = Kind::Round, .lower = down});
+}
+
+/// Narrow integers would wrap, and integers' quotients would be cut.
+const Value &arithmetic(const Call &call, size_t operand) {
+  const Value &x = call.at(operand);
+  requireShape(x.constant || isReal(x.type()), "arithmetic on integer activations, which can wrap,",
+               " is not supported; cast them to a real type");
+  return x;
+}
+
+Rule binary(const std::function<Value(Assembler &, const Value &, const Value &)> &apply) {
+  return {[=](const Call &call) -> Values {
+            Value b = arithmetic(call, 1);
+            if (call.hasAttribute("axis")) { // before opset 7
+              Dims dims = b.dims();
+              int64_t rank = call.at(0).rank();
+              dims.resize(std::max(b.rank(), rank - axisWithin(call.integer("axis", 0), rank)), 1);
+              b = b.constant ? Value(b.constant->reshaped(dims)) : b.view.reshaped(dims);
+            }
+            return {apply(call.net, arithmetic(call, 0), b)};
+          },
+          "axis broadcast"};
+}
+
+Rule binary(Kind kind) {
+  return binary(
+      [=](Assembler &net, const Value &a, const Value &b) { return combine(net, kind, a, b); });
+}
+
+Rule variadic(Kind kind, bool mean = false) {
+  return {[=](const Call &call) -> Values {
+    Value result = kind == Kind::Add ? arithmetic(call, 0) : call.at(0);
+    for (size_t operand = 1; operand < call.in.size(); ++operand)
+      result = combine(call.net, kind, result, call.at(operand));
+    return {mean ? combine(call.net, Kind::Div, result, scalar(double(call.in.size()))) : result};
+  }};
+}
+
+Value power(Assembler &net, const Value &a, const Value &b) {
+  if (a.constant && b.constant)
+    return foldBinary(*a.constant, *b.constant, [](double x, double y) { return std::pow(x, y); });
+  const Value &x = a.constant ? b : a, &fixed = a.constant ? a : b;
+  requireShape(fixed.constant && broadcastDims(x.dims(), fixed.dims()) == x.dims(),
+               "its base or its exponent must be a constant");
+  double number = fixed.constant->scalar();
+  if (a.constant)
+    return applyFunction(net, x, [=](double y) { return std::pow(number, y); });
+  if (number == 2)
+    return combine(net, Kind::Mul, x, x);
+  return applyFunction(net, x, [=](double y) { return std::pow(y, number); });
+}
+
+Values clipRule(const Call &call) {
+  auto limit = [&](const char *name, size_t operand, double absent) {
+    return call.has(operand) ? call.constant(operand).scalar() : call.number(name, absent);
+  };
+  return {clip(call.net, call.at(0), limit("min", 1, -kInfinity), limit("max", 2, kInfinity))};
+}
+
+Values cast(const Call &call) {
+  Type type = call.has(1) ? call.at(1).type() : Type(call.integer("to", 0));
+  Value x = call.at(0);
+  std::optional<Interval> from = rangeOf(x.type()), to = rangeOf(type);
+  require(isReal(type) || to || type == Type::Bool, "it casts to type ", int(type));
+  if (x.constant) {
+    Constant result = *x.constant;
+    result.type = type;
+    for (double &value : result.data) {
+      value = type == Type::Bool ? value != 0 : to ? std::trunc(value) : value;
+      require(!to || (value >= double(to->lo) && value <= double(to->hi)), "a value would wrap");
+    }
+    return {result};
+  }
+  require(isReal(type) || (from && to && to->contains(*from)),
+          "a cast of activations to a narrower integer type is not supported");
+  x.view.type = type;
+  return {x};
+}
+
+Values batchNorm(const Call &call) {
+  require(call.integer("training_mode", 0) == 0, "it is in training mode");
+  require(call.integer("spatial", 1) == 1, "it has statistics for each position");
+  auto list = [&](size_t operand) {
+    return alongAxis(call.constant(operand), 1, call.at(0).rank());
+  };
+  double epsilon = call.number("epsilon", 1e-5);
+  Constant scale = foldBinary(list(1), list(4), [=](double gain, double variance) {
+    return gain / std::sqrt(variance + epsilon);
+  });
+  Value offset = subtract(call.net, list(2), foldBinary(list(3), scale, std::multiplies()));
+  return {combine(call.net, Kind::Add, combine(call.net, Kind::Mul, call.real(0), scale), offset)};
+}
+
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
+double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
+
+/// `make` reads the node's attributes, and gives the function.
+Rule table(const std::function<Function(const Call &)> &make, const char *attributes) {
+  return {[=](const Call &call) -> Values {
+            return {applyFunction(call.net, arithmetic(call, 0), make(call))};
+          },
+          attributes};
+}
+
+Function gelu(const Call &call) {
+  if (call.text("approximate", "none") == "none")
+    return [](double x) { return x / 2 * (1 + std::erf(x / std::numbers::sqrt2)); };
+  return [](double x) {
+    return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
+  };
+}
+
+Function exponentialUnit(const Call &call) {
+  bool scaled = call.node.op == "Selu";
+  double alpha = call.number("alpha", scaled ? 1.6732632423543772 : 1);
+  double gamma = call.number("gamma", scaled ? 1.0507009873554805 : 1);
+  double width = call.node.op == "Celu" ? alpha : 1;
+  return [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x / width)); };
+}
+
+Function hardSigmoid(const Call &call) {
+  double alpha = call.number("alpha", 0.2), beta = call.number("beta", 0.5);
+  return [=](double x) { return std::clamp(alpha * x + beta, 0.0, 1.0); };
+}
+
+void addTableRules(Rules &rules) {
+  static constexpr std::pair<const char *, double (*)(double)> kFunctions[] = {
+      {"Acos", std::acos},
+      {"Acosh", std::acosh},
+      {"Asin", std::asin},
+      {"Asinh", std::asinh},
+      {"Atan", std::atan},
+      {"Atanh", std::atanh},
+      {"Cos", std::cos},
+      {"Cosh", std::cosh},
+      {"Erf", std::erf},
+      {"Exp", std::exp},
+      {"HardSwish", [](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); }},
+      {"Log", std::log},
+      {"Mish", [](double x) { return x * std::tanh(softplus(x)); }},
+      {"Reciprocal", [](double x) { return 1 / x; }},
+      {"Sigmoid", sigmoid},
+      {"Sin", std::sin},
+      {"Sinh", std::sinh},
+      {"Softplus", softplus},
+      {"Softsign", [](double x) { return x / (1 + std::abs(x)); }},
+      {"Sqrt", std::sqrt},
+      {"Tanh", std::tanh}};
+  for (const auto &entry : kFunctions)
+    rules[entry.first] = table([&entry](const Call &) { return entry.second; }, "");
+  rules["Gelu"] = table(gelu, "approximate");
+  rules["Elu"] = rules["Celu"] = table(exponentialUnit, "alpha");
+  rules["Selu"] = table(exponentialUnit, "alpha gamma");
+  rules["HardSigmoid"] = table(hardSigmoid, "alpha beta");
+}
+
+Rule single(const std::function<Value(const Call &)> &apply, const char *attributes = "") {
+  return {[=](const Call &call) -> Values { return {apply(call)}; }, attributes};
+}
+
+} // namespace
+
+Constant alongAxis(const Constant &list, int64_t axis, int64_t rank) {
+  if (list.data.size() == 1)
+    return list.reshaped({});
+  Dims dims(rank - axisWithin(axis, rank), 1);
+  dims[0] = std::ssize(list.data);
+  return list.reshaped(dims);
+}
+
+int constantLayer(Assembler &net, const Constant &constant, const std::string &axes) {
+  Dims dims = constant.dims, sizes(3, 1), strides(3);
+  dims.insert(dims.begin(), axes.size() - dims.size(), 1);
+  for (size_t axis = 0; axis < axes.size(); ++axis) {
+    size_t place = std::string_view("HWC").find(axes[axis]);
+    requireShape(dims[axis] == 1 || (place < 3 && dims[axis] > 1),
+                 "a constant varies along the batch");
+    if (dims[axis] > 1) {
+      sizes[place] = dims[axis];
+      strides[place] = stridesOf(dims)[axis];
+    }
+  }
+  if (sizes[0] * sizes[1] > 1 || constant.isSized())
+    net.pin();
+  Reals data = constant.strided(sizes, strides).data;
+  return net.add({.kind = Kind::Constant,
+                  .shape = {sizes[2], sizes[0], sizes[1]},
+                  .weights = {data.begin(), data.end()}});
+}
+
+Value applyFunction(Assembler &net, const Value &x, const Function &function) {
+  return x.constant ? foldUnary(x, function)
+                    : unary(net, x, {.kind = Kind::Function, .function = function});
+}
+
+Value combine(Assembler &net, Kind kind, const Value &a, const Value &b) {
+  if (a.constant && b.constant)
+    return foldBinary(*a.constant, *b.constant, [=](double x, double y) {
+      return kind == Kind::Add   ? x + y
+             : kind == Kind::Mul ? x * y
+             : kind == Kind::Div ? x / y
+             : kind == Kind::Min ? std::min(x, y)
+                                 : std::max(x, y);
+    });
+  if (!a.constant && !b.constant)
+    return combineActivations(net, kind, a.view, b.view);
+  if (kind == Kind::Div && b.constant)
+    return combine(net, Kind::Mul, a, combine(net, Kind::Div, scalar(1), b));
+  if (kind == Kind::Div)
+    return combine(net, Kind::Mul, a, applyFunction(net, b, [](double x) { return 1 / x; }));
+  return a.constant ? combineWithConstant(net, kind, b.view, *a.constant)
+                    : combineWithConstant(net, kind, a.view, *b.constant);
+}
+
+Value subtract(Assembler &net, const Value &a, const Value &b) {
+  return combine(net, Kind::Add, a, negated(net, b));
+}
+
+void addPointwiseRules(Rules &rules) {
+  addTableRules(rules);
+  rules["Add"] = binary(Kind::Add);
+  rules["Sub"] = binary(subtract);
+  rules["Mul"] = binary(Kind::Mul);
+  rules["Div"] = binary(Kind::Div);
+  rules["Pow"] = binary(power);
+  rules["Sum"] = variadic(Kind::Add);
+  rules["Mean"] = variadic(Kind::Add, true);
+  rules["Min"] = variadic(Kind::Min);
+  rules["Max"] = variadic(Kind::Max);
+  rules["Clip"] = {clipRule, "min max"};
+  rules["Cast"] = rules["CastLike"] = {cast, "to saturate"};
+  rules["BatchNormalization"] = {batchNorm, "epsilon momentum training_mode spatial is_test"};
+  rules["Relu"] = single([](const Call &c) { return clip(c.net, c.at(0), 0, kInfinity); });
+  rules["Neg"] = single([](const Call &c) { return negated(c.net, arithmetic(c, 0)); });
+  rules["Abs"] = single([](const Call &c) { return leaky(c.net, arithmetic(c, 0), {{}, {-1}}); });
+  rules["Round"] = single([](const Call &c) { return rounded(c.net, c.at(0), false); });
+  rules["Floor"] = single([](const Call &c) { return rounded(c.net, c.at(0), true); });
+  rules["Ceil"] = single(
+      [](const Call &c) { return negated(c.net, rounded(c.net, negated(c.net, c.at(0)), true)); });
+  rules["LeakyRelu"] =
+      single([](const Call &c) { return leaky(c.net, c.real(0), {{}, {c.number("alpha", 0.01)}}); },
+             "alpha");
+  rules["PRelu"] = single([](const Call &c) {
+    return leaky(c.net, c.real(0),
+                 c.opset < 7 ? alongAxis(c.constant(1), 1, c.at(0).rank()) : c.constant(1));
+  });
+}
+
+} // namespace waiops::importer::onnx

@@ -1,0 +1,266 @@
+#include "dialect/import/onnx/Reader.h"
+
+#include "dialect/import/onnx/Call.h"
+
+#include <set>
+
+namespace waiops::importer::onnx {
+
+const Value &Call::at(size_t operand) const {
+  require(has(operand), "operand ", operand, " is missing");
+  return in[operand];
+}
+
+const View &Call::activation(size_t operand) const {
+  requireShape(!at(operand).constant, "operand ", operand, " is a constant, which it cannot fold");
+  return in[operand].view;
+}
+
+const View &Call::real(size_t operand) const {
+  requireShape(isReal(at(operand).type()), "operand ", operand, " must hold real numbers");
+  return activation(operand);
+}
+
+const Constant &Call::folded(size_t operand) const {
+  requireShape(at(operand).constant != nullptr, "operand ", operand, " must be a constant");
+  return *in[operand].constant;
+}
+
+const Constant &Call::constant(size_t operand) const {
+  if (folded(operand).isSized())
+    net.pin();
+  return folded(operand);
+}
+
+Constant Call::attribute(std::string_view name) const {
+  auto found = node.attributes.find(name);
+  require(found != node.attributes.end() && found->second.value, "the attribute ", name,
+          " is missing, or not a number");
+  return found->second.value();
+}
+
+double Call::number(std::string_view name, double absent) const {
+  return hasAttribute(name) ? attribute(name).scalar() : absent;
+}
+
+int64_t Call::integer(std::string_view name, int64_t absent) const {
+  Dims values = integers(name, Dims{absent});
+  require(values.size() == 1, "the attribute ", name, " must be one integer");
+  return values[0];
+}
+
+Dims Call::integers(std::string_view name, const Dims &absent) const {
+  return hasAttribute(name) ? attribute(name).integers() : absent;
+}
+
+Dims Call::integers(std::string_view name, size_t operand) const {
+  return has(operand) ? constant(operand).integers() : integers(name);
+}
+
+std::string Call::text(std::string_view name, const std::string &absent) const {
+  return hasAttribute(name) ? node.attributes.find(name)->second.text : absent;
+}
+
+const Rules &standardRules() {
+  static const Rules kRules = [] {
+    Rules rules;
+    for (auto add : {addFoldingRules, addMoveRules, addPointwiseRules, addProductRules,
+                     addReductionRules, addWindowRules, addQuantisedRules})
+      add(rules);
+    return rules;
+  }();
+  return kRules;
+}
+
+namespace {
+
+/// ONNX does not say which dimensions of an input are channels and sides. These are tried in turn,
+/// by the input's rank, until the model's operators make sense.
+const std::vector<std::string> kLayouts[] = {
+    {""}, {"C"}, {"NC", "CW"}, {"CHW", "NCW", "HWC"}, {"NCHW", "NHWC"}};
+constexpr size_t kMostLayouts = 3;
+
+class Reader {
+public:
+  Reader(const Model &model, const ReadOptions &options, size_t layout)
+      : model(model), options(options), layout(layout) {}
+
+  std::vector<std::string> faults;
+
+  Network read() {
+    std::set<std::string> needed(model.outputs.begin(), model.outputs.end());
+    std::vector<const Node *> nodes;
+    for (auto node = model.nodes.rbegin(); node != model.nodes.rend(); ++node)
+      if (std::ranges::any_of(node->out,
+                              [&](auto &name) { return !name.empty() && needed.contains(name); })) {
+        needed.insert(node->in.begin(), node->in.end());
+        nodes.push_back(&*node);
+      }
+    std::reverse(nodes.begin(), nodes.end());
+
+    for (const DeclaredInput &input : model.inputs)
+      if (needed.contains(input.name))
+        guarded(input.name, "input", {}, {input.name}, [&] { declare(input); });
+    for (const Node *node : nodes)
+      guarded(node->name, node->op, node->in, node->out, [&] { apply(*node, needed); });
+    for (const std::string &name : model.outputs)
+      guarded(name, "output", {name}, {}, [&] { finish(name); });
+    if (faults.empty()) {
+      net.network.simplify();
+      adoptInputQuantisers();
+    }
+    return std::move(net.network);
+  }
+
+private:
+  /// After a fault, reading goes on with a guess for each result, so that later faults are found.
+  void guarded(const std::string &name, const std::string &op, const std::vector<std::string> &in,
+               const std::vector<std::string> &out, const std::function<void()> &body) {
+    net.nodeName = name;
+    net.nodeOp = op;
+    bool doubtful = std::ranges::any_of(in, [&](auto &each) { return guessed.contains(each); });
+    try {
+      body();
+    } catch (const Objection &objection) {
+      if (!doubtful || !objection.aboutShapes)
+        faults.push_back(joinText("'", name, "' (", op, "): ", objection.reason));
+      doubtful = true;
+      for (const std::string &result : out)
+        if (!in.empty() && values.contains(in[0]))
+          values[result] = values[in[0]];
+    }
+    if (doubtful)
+      for (const std::string &result : out)
+        if (!result.empty())
+          guessed.insert(result);
+  }
+
+  void declare(const DeclaredInput &input) {
+    std::optional<Interval> range = rangeOf(input.type);
+    require(isReal(input.type) || (range && range->fits32()),
+            "it must hold real numbers, or integers of up to 32 bits");
+    auto found = options.sampleDims.find(input.name);
+    Dims sample = found == options.sampleDims.end() ? Dims() : found->second;
+    Dims dims = input.dims.value_or(Dims(sample.empty() ? 4 : sample.size()));
+    require(dims.size() < std::size(kLayouts), "it has ", dims.size(),
+            " dimensions, and the most is 4");
+    std::vector<std::string> layouts = kLayouts[dims.size()];
+    if (options.channelsLast && dims.size() > 2)
+      std::ranges::reverse(layouts);
+    std::string axes = layouts[std::min(layout, layouts.size() - 1)];
+    if (sample.size() + 1 == dims.size())
+      sample.insert(sample.begin(), 1);
+
+    std::map<char, int64_t> sizes{{'N', 1}, {'C', 1}, {'H', 1}, {'W', 1}};
+    Port port{input.name};
+    for (size_t index = 0; index < dims.size(); ++index) {
+      char axis = axes[index];
+      int64_t size = dims[index];
+      if (size == 0 && axis != 'N') {
+        net.network.declaresSides &= axis == 'C';
+        require(axis != 'C' || sample.size() == dims.size(), "its number of channels is not fixed");
+        size = sample.size() == dims.size() ? sample[index] : options.sides[axis == 'W'];
+      }
+      sizes[axis] = std::max<int64_t>(size, 1);
+      port.axes.emplace_back(1, axis);
+    }
+    require(elementsOf({sizes['N'], sizes['C'], sizes['H'], sizes['W']}) <= int64_t{1} << 32,
+            "it is too large");
+    require(net.network.inputs.empty() || net.batch == sizes['N'],
+            "its batch differs from the first input's");
+    net.batch = sizes['N'];
+    port.layer = net.add({Kind::Input, {}, {sizes['C'], sizes['H'], sizes['W']}});
+    port.integer = range.has_value();
+    if (range)
+      port.encoding = Encoding{1, 0, *range};
+    net.network.inputs.push_back(port);
+    values[input.name] = net.viewOf(port.layer, axes, input.type);
+  }
+
+  Value valueOf(const std::string &name) {
+    if (name.empty())
+      return {};
+    if (auto found = model.initialisers.find(name);
+        found != model.initialisers.end() && !values.contains(name))
+      values[name] = found->second();
+    requireShape(values.contains(name), "nothing before it defines '", name, "'");
+    return values[name];
+  }
+
+  void apply(const Node &node, const std::set<std::string> &needed) {
+    const Rules &rules = options.rules ? *options.rules : standardRules();
+    auto rule = rules.find(node.op);
+    require(rule != rules.end(), "this operator is not supported");
+    for (const auto &[name, attribute] : node.attributes)
+      require((" consumed_inputs " + rule->second.attributes + " ").find(" " + name + " ") !=
+                  std::string::npos,
+              "its attribute ", name, " is not supported");
+    Call call{node, model.opset, net};
+    for (const std::string &name : node.in)
+      call.in.push_back(valueOf(name));
+    Values results = rule->second.apply(call);
+    for (size_t index = 0; index < node.out.size(); ++index)
+      if (index < results.size())
+        values[node.out[index]] = results[index];
+      else
+        require(node.out[index].empty() || !needed.contains(node.out[index]), "its result ", index,
+                " is not supported");
+  }
+
+  void finish(const std::string &name) {
+    Value value = valueOf(name);
+    requireShape(value.present() && !value.constant, "it does not depend on any input's elements");
+    if (std::ranges::count(net.network.outputs, name, &Port::name) > 0)
+      return;
+    std::vector<std::string> axes = net.outputAxes(value.view);
+    net.network.outputs.push_back({name, value.view.layer, axes, !isReal(value.type())});
+  }
+
+  /// An input that only goes into one QuantizeLinear is passed as that node's result.
+  void adoptInputQuantisers() {
+    std::vector<int> uses = net.network.useCounts();
+    for (const Layer &layer : net.network.layers)
+      if (layer.kind == Kind::Round && layer.lo > -kInfinity && allEqual(layer.scale) &&
+          allEqual(layer.offset) && layer.in[0] < std::ssize(net.network.inputs) &&
+          uses[layer.in[0]] == 1 && !net.network.inputs[layer.in[0]].encoding)
+        net.network.inputs[layer.in[0]].encoding = Encoding{
+            layer.scale[0], int64_t(layer.offset[0]), {int64_t(layer.lo), int64_t(layer.hi)}};
+  }
+
+  const Model &model;
+  const ReadOptions &options;
+  size_t layout;
+  Assembler net;
+  std::map<std::string, Value> values;
+  std::set<std::string> guessed;
+};
+
+} // namespace
+
+Result<Network> readNetwork(const Model &model, const ReadOptions &options) {
+  if (model.opset > 0 && model.opset < 6)
+    return Failure{Code::Unsupported,
+                   joinText("the model has opset ", model.opset, ", and needs 6 or later")};
+  std::vector<std::string> fewest;
+  for (size_t layout = 0; layout < kMostLayouts; ++layout) {
+    Reader reader(model, options, layout);
+    Network network = reader.read();
+    if (reader.faults.empty())
+      return network;
+    // A wrong layout fails early, and so hides later faults: it counts only by succeeding, or by
+    // finding nothing that the first did not.
+    if (layout == 0 || std::ranges::all_of(reader.faults, [&](const std::string &fault) {
+          return std::ranges::count(fewest, fault) > 0;
+        }))
+      fewest = reader.faults;
+  }
+  std::string message =
+      joinText(fewest.size(), fewest.size() == 1 ? " node" : " nodes", " cannot be imported:");
+  for (std::string fault : fewest) {
+    std::ranges::replace(fault, '\n', ' ');
+    message += "\n  " + fault;
+  }
+  return Failure{Code::Unsupported, message};
+}
+
+} // namespace waiops::importer::onnx

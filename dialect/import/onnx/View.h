@@ -1,0 +1,67 @@
+// How a model's tensor of any rank lies over a layer's (C, H, W). Internal.
+//
+// Reshape and Transpose only change the view. Elements move when an operator needs its operand in
+// a certain order, so any spelling of a pixel shuffle, a channel shuffle or a change between NHWC
+// and NCHW comes to the same few layers.
+#pragma once
+
+#include "dialect/import/onnx/Constant.h"
+
+namespace waiops::importer::onnx {
+
+/// A digit of an index along N, C, H or W: it has `size` values, which lie `stride` apart.
+struct Digit {
+  char axis;
+  int64_t size, stride;
+
+  bool operator==(const Digit &) const = default;
+};
+
+/// One dimension's digits, the most significant first. None has size 1.
+using Digits = std::vector<Digit>;
+
+struct View {
+  int layer = -1;
+  std::vector<Digits> digits;
+  /// If each dimension is one whole axis: its letter, or '1' for a dimension that is none.
+  std::optional<std::string> axes;
+  Type type = Type::Float;
+
+  Dims dims() const;
+  int64_t rank() const { return std::ssize(digits); }
+  View reshaped(const Dims &shape) const;
+  View transposed(const Dims &order) const;
+  /// The same view of another layer of the same shape.
+  View of(int other) const;
+};
+
+/// For each index of a dimension, the sum of its digits' offsets along `axis`.
+Dims offsetsAlong(const Digits &digits, char axis);
+
+/// Adds layers to a network, in the name of the node that is being read.
+class Assembler {
+public:
+  Network network;
+  int64_t batch = 1; ///< The graph takes one item of it at a time.
+  std::string nodeName, nodeOp;
+
+  int add(Layer layer);
+  Shape shapeOf(int layer) const { return network.layers[layer].shape; }
+  /// Notes that the node holds only at the sides for which the model is being read.
+  void pin();
+  int affine(int layer, Reals scale, Reals offset = {0});
+  int take(int layer, const Dims &indices);
+
+  View viewOf(int layer, const std::string &axes, Type type) const;
+  /// Moves elements until the dimensions are these axes.
+  View arranged(const View &x, const std::string &axes);
+  /// Likewise, with whichever axes suit it.
+  View plain(const View &x);
+  /// An output's Port::axes. It may move elements, and so change `x`.
+  std::vector<std::string> outputAxes(View &x);
+
+private:
+  std::optional<View> tryArranging(const View &x, const std::string &axes);
+};
+
+} // namespace waiops::importer::onnx

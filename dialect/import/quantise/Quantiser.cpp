@@ -1,0 +1,362 @@
+#include "dialect/import/quantise/Quantiser.h"
+
+#include "dialect/import/quantise/Weights.h"
+#include "runtime/core/Text.h"
+
+#include <bit>
+#include <cmath>
+
+namespace waiops::importer {
+namespace {
+
+template <class List> Integers listOf(const List &list) { return {list.begin(), list.end()}; }
+
+int bitsOf(Interval bound) {
+  bound = hull(bound, {});
+  return std::max(1, int(std::bit_width(uint64_t(bound.hi) - uint64_t(bound.lo))));
+}
+
+/// From the network's order to that of `conv` or `conv_transpose`.
+Integers inGraphOrder(const Layer &conv, const std::vector<float> &levels) {
+  Integers weights(levels.size());
+  int64_t inputs = conv.inputsPerGroup(), outputs = conv.outputsPerGroup();
+  int64_t taps = conv.window.taps();
+  const float *next = levels.data();
+  int64_t *target = weights.data();
+  for (int64_t output = 0; output < conv.shape.channels; ++output)
+    for (int64_t tap = 0; tap < taps; ++tap)
+      for (int64_t input = 0; input < inputs; ++input) {
+        int64_t filter = conv.transposed
+                             ? (output / outputs * inputs + input) * outputs + output % outputs
+                             : output * inputs + input;
+        target[filter * taps + tap] = int64_t(*next++);
+      }
+  return weights;
+}
+
+/// For each of `count` channels, the entry for channel `source(c)`.
+Reals picked(const Reals &list, int64_t count, const std::function<int64_t(int64_t)> &source) {
+  Reals entries;
+  for (int64_t c = 0; c < count; ++c)
+    entries.push_back(list[source(c)]);
+  return entries;
+}
+
+bool isSimple(const Scaled &x) { return !x.clipped() && x.centred() && x.rising(); }
+
+} // namespace
+
+Encoding chooseEncoding(const Network &network, int input, const std::vector<Sample> &samples) {
+  if (network.inputs[input].encoding)
+    return *network.inputs[input].encoding;
+  float lo = 0, hi = 0;
+  bool whole = true, pixels = true;
+  for (const Sample &sample : samples)
+    for (float value : sample[input].data) {
+      lo = std::min(lo, value);
+      hi = std::max(hi, value);
+      whole &= value == std::rint(value);
+      pixels &= value == float(std::rint(value * 255.0) / 255);
+    }
+  double peak = std::max(-lo, hi);
+  if (pixels && lo == 0 && hi <= 1)
+    return {1.0 / 255, 0, Interval::of<uint8_t>()};
+  if (whole && lo == 0 && hi > 127 && hi <= 255)
+    return {1, 0, Interval::of<uint8_t>()};
+  if (whole && peak < 0x1p24)
+    return {1, 0,
+            2 * peak <= 128 ? Interval::of<int8_t>()
+            : peak < 32768  ? Interval::of<int16_t>()
+                            : Interval::of<int32_t>()};
+  // Steep functions magnify their operand's rounding. A power of two keeps fixed point exact.
+  int bits = 16;
+  for (const Layer &layer : network.layers)
+    if (layer.kind == Kind::Function || layer.kind == Kind::Round || layer.kind == Kind::Div)
+      if (layer.in.back() == input)
+        bits = 24;
+  int64_t top = (int64_t{1} << (bits - 1)) - 1;
+  return {std::ldexp(1, std::ilogb(peak) + 3 - bits), 0, {-top, top}};
+}
+
+Result<QuantisedNetwork> quantise(const Subject &subject, const std::vector<Width> &widths) {
+  return Quantiser(subject, widths).run();
+}
+
+Result<QuantisedNetwork> Quantiser::run() {
+  result.widths.resize(network.layers.size());
+  for (const Port &port : network.outputs)
+    graph.reserveName(port.name);
+  for (int index = 0; index < std::ssize(network.layers); ++index) {
+    Result<Scaled> value = lower(index);
+    if (Status status = value ? graph.status() : value.failure(); !status) {
+      const Layer &layer = network.layers[index];
+      return Failure{status.failure().code,
+                     joinText("'", layer.name, "' (", layer.op, "): ", status.failure().message)};
+    }
+    values.push_back(*value);
+  }
+  for (const Port &port : network.outputs)
+    output(port);
+  WAIOPS_TRY(graph.status());
+  return std::move(result);
+}
+
+Result<Scaled> Quantiser::lower(int index) {
+  const Layer &layer = network.layers[index];
+  if (layer.exact)
+    return onIntegers(layer);
+  switch (layer.kind) {
+  case Kind::Input:
+    return input(index);
+  case Kind::Constant:
+    return constant(layer);
+  case Kind::Conv:
+    return convolution(index);
+  case Kind::Affine:
+    return affine(layer);
+  case Kind::Clip: {
+    Scaled x = values[layer.in[0]];
+    x.lo = std::clamp(x.lo, layer.lo, layer.hi);
+    x.hi = std::clamp(x.hi, layer.lo, layer.hi);
+    return x;
+  }
+  case Kind::Leaky:
+    return leaky(layer);
+  case Kind::Function:
+    return function(index);
+  case Kind::Round:
+    return round(index);
+  case Kind::Add:
+    return add(index);
+  case Kind::Mul:
+    return multiply(layer);
+  case Kind::Div:
+    return divide(index);
+  case Kind::Min:
+  case Kind::Max:
+    return extreme(layer);
+  case Kind::Concat:
+    return concat(layer);
+  default:
+    return move(layer);
+  }
+}
+
+Spread Quantiser::spreadOf(int layer) const {
+  return calibrated() ? subject.statistics[layer].spread : scaler.spreadOf(values[layer]);
+}
+
+Scaled Quantiser::held(int layer, bool uniform, int bits) {
+  auto [entry, isNew] = heldValues.try_emplace({layer, uniform, bits});
+  if (!isNew)
+    return entry->second;
+  Scaled x = scaler.simplified(values[layer]);
+  // A quantised model is followed exactly, at whatever width that takes.
+  bool narrow = scaler.fits(x, (int64_t{1} << bits) - 1) || (x.exact && network.quantised);
+  if (!narrow || !isSimple(x) || (uniform && !x.uniform())) {
+    // Without calibration the range is the bound's, and real data fills little of it.
+    Grid grid = symmetricGrid(spreadOf(layer), headroom(), calibrated() ? bits : 30, uniform);
+    x = scaler.toGrid(values[layer], grid, calibrated() && bits <= 16 ? 15 : 30);
+  }
+  return entry->second = x;
+}
+
+Scaled Quantiser::operand(int layer, int bits) {
+  auto [entry, isNew] = operands.try_emplace({layer, bits});
+  if (!isNew)
+    return entry->second;
+  Scaled x = scaler.simplified(values[layer]);
+  if (!isSimple(x) || !scaler.fits(x, x.exact ? 65535 : (int64_t{1} << bits) - 1))
+    x = scaler.toGrid(values[layer], operandGrid(network, layer, spreadOf(layer),
+                                                 calibrated() ? subject.statistics[layer].histograms
+                                                              : std::vector<Histogram>(),
+                                                 bits));
+  return entry->second = x;
+}
+
+Scaled Quantiser::integers(int layer) {
+  return scaler.toGrid(scaler.unclipped(values[layer]), {{1}, Interval::of<int64_t>()});
+}
+
+Scaled Quantiser::input(int index) {
+  const Encoding &encoding = subject.inputs[index];
+  int64_t channels = network.layers[index].shape.channels;
+  InputDeclaration declaration{network.inputs[index].name, channels, encoding.range};
+  if (!subject.largestInputs.empty()) {
+    declaration.maxHeight = subject.largestInputs[index].height;
+    declaration.maxWidth = subject.largestInputs[index].width;
+  }
+  Scaled x{graph.addInput(declaration), Reals(channels, encoding.scale),
+           Reals(channels, -double(encoding.zero) * encoding.scale)};
+  x.exact = network.inputs[index].encoding || encoding.scale == 1 ||
+            encoding.range == Interval::of<uint8_t>();
+  if (network.pinnedBy.empty() || index + 1 < std::ssize(network.inputs))
+    return x;
+
+  // The declared sides refuse a larger input, and a crop to those sides a smaller one.
+  values.push_back(x);
+  for (int each = 0; each <= index; ++each) {
+    Shape shape = network.layers[each].shape;
+    values[each].tensor =
+        graph.add("crop", {values[each].tensor}, {{"h", shape.height}, {"w", shape.width}});
+  }
+  x = values.back();
+  values.pop_back();
+  return x;
+}
+
+void Quantiser::output(const Port &port) {
+  Scaled y = port.integer ? integers(port.layer) : held(port.layer, true);
+  graph.addOutput(y.tensor, port.name);
+  result.outputs.push_back({y.scale[0], 0, graph.bound(y.tensor)});
+}
+
+Result<Scaled> Quantiser::onIntegers(const Layer &layer) {
+  Scaled y{-1, Reals(layer.shape.channels, 1), Reals(layer.shape.channels)};
+  y.exact = true;
+  std::vector<int> tensors;
+  for (int operand : layer.in) {
+    Scaled x = integers(operand);
+    tensors.push_back(x.tensor);
+    y.exact &= x.exact;
+  }
+  WAIOPS_ASSIGN(y.tensor, layer.exact(graph, tensors));
+  return y;
+}
+
+Scaled Quantiser::constant(const Layer &layer) {
+  RealTensor reals = evaluate(layer, {});
+  int64_t channels = layer.shape.channels;
+  Scaled y{-1, Reals(channels, 1e-30), Reals(channels)};
+  reals.forEach([&](int64_t c, size_t at) {
+    y.scale[c] = std::max(y.scale[c], std::abs(reals.data[at]) / 32767.0);
+  });
+  y.exact = allWhole(reals.data) &&
+            *std::max_element(y.scale.begin(), y.scale.end()) <= (network.quantised ? 512 : 1);
+  if (y.exact)
+    y.scale = Reals(channels, 1);
+  Integers data(reals.data.size());
+  reals.forEach([&](int64_t c, size_t at) {
+    data[reals.planar(c, at)] = nearestInteger(reals.data[at] / y.scale[c]);
+  });
+  Integers shape{channels, layer.shape.height, layer.shape.width};
+  return y.in(graph.add("constant", {}, {{"shape", shape}, {"data", data}}));
+}
+
+Scaled Quantiser::convolution(int index) {
+  const Layer &conv = network.layers[index];
+  int64_t channels = conv.shape.channels;
+  bool acrossChannels = conv.inputsPerGroup() > 1; // many small terms, as in a softmax
+  Scaled x = conv.structural ? held(conv.in[0], acrossChannels, acrossChannels ? 21 : 16)
+                             : operand(conv.in[0], asked[index].activations);
+  Scaled y{-1, {}, Reals(channels)};
+  bool whole =
+      conv.structural ||
+      (x.exact && x.uniform() && allWhole(conv.weights) &&
+       std::ranges::all_of(conv.weights, [](float weight) { return std::abs(weight) <= 65535; }));
+  RoundedWeights rounded;
+  if (whole) {
+    rounded = {conv.weights,
+               picked(x.scale, channels, [&](int64_t c) { return conv.inputOf(c, 0); }),
+               conv.offset};
+    y.exact = x.exact && (network.quantised || !conv.structural);
+  } else {
+    static const std::vector<Moments> kNone;
+    rounded = roundWeights(conv, x.scale, graph.peak(x.tensor), asked[index].weights,
+                           calibrated() ? subject.statistics[index].moments : kNone);
+  }
+  y.scale = rounded.step;
+  Integers bias, weights = inGraphOrder(conv, rounded.levels);
+  for (int64_t c = 0; c < channels; ++c) {
+    double steps = forChannel(rounded.bias, c) / y.scale[c];
+    bool keptReal = whole && steps != std::rint(steps);
+    bias.push_back(keptReal ? 0 : nearestInteger(steps));
+    y.offset[c] = keptReal ? forChannel(rounded.bias, c) : 0;
+  }
+  auto [least, greatest] = std::minmax_element(rounded.levels.begin(), rounded.levels.end());
+  auto reach = uint64_t(std::max({0.0F, *greatest, -*least - 1}));
+  result.widths[index] = {int(std::bit_width(reach)) + 1, bitsOf(graph.bound(x.tensor))};
+
+  const Window &window = conv.window;
+  std::vector<FieldValue> fields{{"channels", channels},
+                                 {"groups", conv.groups},
+                                 {"kernel", listOf(window.kernel)},
+                                 {"stride", listOf(window.stride)},
+                                 {"pad", listOf(window.pad)},
+                                 {"dilation", listOf(window.dilation)},
+                                 {"output_pad", listOf(window.outputPad)}};
+  fields.emplace_back("weights", std::move(weights));
+  if (bias != Integers(channels))
+    fields.emplace_back("bias", bias);
+  return y.in(graph.add(conv.transposed ? "conv_transpose" : "conv", {x.tensor}, fields));
+}
+
+Scaled Quantiser::concat(const Layer &layer) {
+  Scaled y;
+  y.exact = true;
+  std::vector<int> tensors;
+  for (int operand : layer.in) {
+    Scaled x = held(operand);
+    tensors.push_back(x.tensor);
+    y.scale.insert(y.scale.end(), x.scale.begin(), x.scale.end());
+    y.exact &= x.exact;
+  }
+  y.offset.resize(y.scale.size());
+  return y.in(graph.add("concat", tensors));
+}
+
+Scaled Quantiser::move(const Layer &layer) {
+  Kind kind = layer.kind;
+  bool mixesChannels = kind == Kind::Shuffle || kind == Kind::ChannelMax || kind == Kind::ArgMax;
+  // What is broadcast is small, and is often a divisor, whose least values matter most.
+  bool broadcasts =
+      kind == Kind::Expand || (kind == Kind::Take && values[layer.in[0]].channels() == 1);
+  Scaled x = held(layer.in[0], mixesChannels, broadcasts ? 24 : 16);
+  int64_t channels = layer.shape.channels, area = layer.factor * layer.factor;
+  Scaled y = x;
+  y.offset = Reals(channels);
+  y.scale = picked(x.scale, channels, [&](int64_t c) {
+    return kind == Kind::Take ? layer.indices[c] : c / area % x.channels();
+  });
+  auto emit = [&](std::string_view op, const std::vector<FieldValue> &fields) {
+    return y.in(graph.add(op, {x.tensor}, fields));
+  };
+  FieldValue kernel("kernel", listOf(layer.window.kernel)), pad("pad", listOf(layer.window.pad));
+  FieldValue stride("stride", listOf(layer.window.stride));
+  switch (kind) {
+  case Kind::Expand:
+    return y.in(graph.add("expand", {x.tensor, held(layer.in[1]).tensor}));
+  case Kind::Take:
+    return emit("take", {{"indices", layer.indices}});
+  case Kind::Pad:
+    return emit("pad", {pad, {"mode", layer.mode.c_str()}});
+  case Kind::PadSame:
+    return emit("pad_same", {kernel,
+                             stride,
+                             {"lower", int64_t{layer.lower}},
+                             {"value", layer.lo < 0 ? graph.bound(x.tensor).lo : 0}});
+  case Kind::Trim:
+    return y.in(graph.trim(x.tensor, pad.values));
+  case Kind::Shuffle:
+    return emit("pixel_shuffle", {{"factor", layer.factor}});
+  case Kind::Unshuffle:
+    return emit("pixel_unshuffle", {{"factor", layer.factor}});
+  case Kind::MaxPool:
+    return emit("max_pool", {kernel, stride, pad});
+  case Kind::Mean:
+    y = x = scaler.refined(x, network.quantised ? 32 : 16);
+    y.exact = false;
+    return emit("mean", {});
+  case Kind::GlobalMax:
+    return emit("reduce", {{"kind", "max"}, {"over", "positions"}});
+  case Kind::ChannelMax:
+    return emit("reduce", {{"kind", "max"}, {"over", "channels"}});
+  default:
+    assert(kind == Kind::ArgMax);
+    y.scale = {1};
+    y.exact = true;
+    return emit("reduce", {{"kind", "argmax"}, {"over", "channels"}});
+  }
+}
+
+} // namespace waiops::importer

@@ -1,0 +1,3 @@
+add_library(WaiopsImportTosa STATIC Parser.cpp Rules.cpp)
+target_link_libraries(WaiopsImportTosa PUBLIC WaiopsImportOnnx PRIVATE WaiopsImportEmit WaiopsMlir)
+target_compile_options(WaiopsImportTosa PRIVATE -O0 -Wno-unused-parameter)

@@ -1,0 +1,217 @@
+# RUN: env PYTHONPATH=%S/Inputs %python %s %t
+"""Float ONNX: quality against NumPy on inputs that calibration did not see, and every refusal."""
+
+import re
+import unittest
+
+import numpy as np
+import onnx
+from importing import SCRATCH, SEED, Import, Net, main, snr, waiops
+
+from reference import evaluate
+
+random = np.random.default_rng(SEED)
+SAME = {"pads": [1, 1, 1, 1]}
+
+
+def noise(*shape, scale=1.0):
+    return (random.standard_normal(shape) * scale).astype(np.float32)
+
+
+def weights(*shape):
+    return noise(*shape, scale=np.prod(shape[1:]) ** -0.5)
+
+
+def samples(*shape, count=3):
+    return [{"x": noise(*shape)} for _ in range(count)]
+
+
+def codec():
+    """A residual, a transposed convolution, IGDN and GDN, a gate, and a shuffle by Reshape."""
+    net = Net()
+    x = net.input("x", [1, 8, "h", "w"])
+    y = net.Add(x, net.Relu(net.Conv(x, weights(8, 8, 3, 3), noise(8), **SAME)))
+    y = net.ConvTranspose(y, weights(8, 8, 4, 4), noise(8), strides=[2, 2], **SAME)
+    for apply in net.Mul, net.Div:
+        squares = net.Pow(y, np.float32(2))
+        y = apply(y, net.Sqrt(net.Conv(squares, abs(weights(8, 8, 1, 1)), abs(noise(8)) + 0.5)))
+    y = net.Mul(y, net.Sigmoid(net.Conv(net.LeakyRelu(y), weights(8, 8, 1, 1))))
+    y = net.Conv(net.Concat(y, net.Abs(y), axis=1), weights(4, 16, 3, 3), **SAME)
+    sides = net.Gather(net.Shape(y), [2, 3])
+    y = net.Reshape(y, net.Concat([1, 1, 2, 2], sides, axis=0))
+    y = net.Transpose(y, perm=[0, 1, 4, 2, 5, 3])
+    return net.model(net.Reshape(y, net.Concat([1, 1], net.Mul(sides, 2), axis=0)))
+
+
+def classifier(pooled):
+    net = Net()
+    y = net.Transpose(net.input("x", ["n", 8, 6, 3]), perm=[0, 3, 1, 2])
+    y = net.Conv(y, weights(8, 3, 3, 3), strides=[2, 2], **SAME)
+    y = net.BatchNormalization(y, noise(8), noise(8), noise(8), abs(noise(8)) + 0.1)
+    y = net.Clip(y, np.float32(0), np.float32(6))
+    y = net.Flatten(net.GlobalAveragePool(y) if pooled else y)
+    return net.model(net.Softmax(net.Gemm(y, weights(8 if pooled else 96, 5), noise(5))))
+
+
+def one_convolution(filters):
+    net = Net()
+    return net.model(net.Conv(net.input("x", [1, filters.shape[1], 8, 8]), filters, **SAME))
+
+
+def limbs(imported):
+    return float(re.search(r"takes (\S+) of 8 bits", imported.report)[1])
+
+
+class Quality(unittest.TestCase):
+    def quality(self, model, imported, **feeds):
+        return snr(evaluate(model, **feeds)[0], imported(**feeds)[0])
+
+    def test_codec_at_other_sides(self):
+        model, calibration = codec(), samples(1, 8, 16, 16)
+        for bits, least in ("8", 25), ("16", 60):
+            imported = Import(model, "--bits", bits, samples=calibration)
+            self.assertGreater(self.quality(model, imported, x=noise(1, 8, 5, 11)), least)
+            self.assertEqual(imported.graph["max_elems"], 2**32)
+            self.assertNotIn("max_h", imported.graph["inputs"][0])
+
+    def test_auto_spends_limbs_only_for_the_target(self):
+        model, calibration = codec(), samples(1, 8, 16, 16, count=1)
+        spent = []
+        for target in 20, 38, 60:
+            imported = Import(model, "--target-snr", target, samples=calibration)
+            self.assertGreater(self.quality(model, imported, **calibration[0]), target - 0.01)
+            spent.append(limbs(imported))
+        self.assertTrue(1 == spent[0] < spent[1] < spent[2], spent)
+        self.assertIn(
+            "do not reach", Import(model, "--target-snr", 150, samples=calibration).report
+        )
+
+    def test_report_is_true_and_the_file_repeats(self):
+        model, calibration = codec(), samples(1, 8, 8, 8, count=1)
+        model.graph.node[0].name = "<script>"
+        page = SCRATCH / "report.html"
+        imported = Import(model, "--bits", "16:8", "--report", page, samples=calibration)
+        claimed = float(re.search(r"^output.*", imported.report, re.M)[0].split()[-3])
+        self.assertAlmostEqual(claimed, self.quality(model, imported, **calibration[0]), delta=0.1)
+        self.assertRegex(imported.report, r"<script> +Conv +16:8 +\w+")
+        self.assertNotIn("<script>", page.read_text())
+        self.assertEqual(page.read_text().count("data:image/png;base64,iVBOR"), 3)
+        first = imported.path.read_bytes()
+        self.assertEqual(
+            first, Import(model, "--bits", "16:8", samples=calibration).path.read_bytes()
+        )
+
+    def test_rounding_makes_up_for_its_errors(self):
+        """On inputs that move together, it beats rounding each weight to the nearest."""
+        filters = weights(8, 16, 3, 3)
+        model = one_convolution(filters)
+        xs = [noise(1, 1, 1, 1) + noise(1, 1, 16, 16) + noise(1, 16, 16, 16) / 20 for _ in range(9)]
+        imported = Import(model, "--bits", "4:16", samples=[{"x": x} for x in xs[1:]])
+        step = abs(filters).max((1, 2, 3), keepdims=True) / 7
+        (nearest,) = evaluate(one_convolution(np.rint(filters / step) * step), x=xs[0])
+        plain = snr(evaluate(model, x=xs[0])[0], nearest)
+        self.assertGreater(self.quality(model, imported, x=xs[0]), plain + 4)
+
+    def test_pooled_classifier_in_nhwc(self):
+        model = classifier(pooled=True)
+        imported = Import(model, "--bits", 16, "--max-size", "20x30", samples=samples(8, 8, 6, 3))
+        self.assertEqual(imported.graph["meta"]["axes"]["x"], ["N", "H", "W", "C"])
+        self.assertGreater(self.quality(model, imported, x=noise(2, 20, 30, 3)), 55)
+
+    def test_flattening_ties_the_graph_to_its_sides(self):
+        model = classifier(pooled=False)
+        imported = Import(model, "--bits", 16, samples=samples(8, 8, 6, 3))
+        self.assertGreater(self.quality(model, imported, x=noise(1, 8, 6, 3)), 55)
+        self.assertIn("runs only at 8x6", imported.report)
+        for sides in (7, 6), (9, 6):
+            self.assertEqual(imported.decode([noise(3, *sides)]).returncode, 3)
+
+    def test_several_inputs_and_whole_numbers(self):
+        net = Net()
+        z, r = net.input("z", [1, 2, "h", "w"]), net.input("r", [1, 2, "hh", "ww"])
+        model = net.model(net.Add(r, net.ConvTranspose(z, weights(2, 2, 2, 2), strides=[2, 2])))
+        feeds = {"z": np.rint(noise(1, 2, 4, 4, scale=5)), "r": noise(1, 2, 8, 8)}
+        imported = Import(model, "--bits", 16, samples=[feeds])
+        self.assertEqual(imported.graph["meta"]["io"]["z"], {"scale": 1, "zero": 0})
+        self.assertGreater(self.quality(model, imported, **feeds), 70)
+
+    def test_pictures_calibrate_as_they_are_run(self):
+        model = one_convolution(weights(1, 1, 3, 3))
+        copy = SCRATCH / "copy.json"
+        copy.write_text(
+            '{"format": "waiops/1", "ops": [], "outputs": ["x"],'
+            ' "inputs": [{"name": "x", "channels": 3, "lo": 0, "hi": 255}]}'
+        )
+        np.save(SCRATCH / "picture.npy", random.integers(0, 256, (3, 9, 12)))
+        picture = SCRATCH / "picture.png"
+        waiops("run", copy, "--device", "interp", "-i", SCRATCH / "picture.npy", "-o", picture)
+        imported = Import(model, "--calibrate", picture)
+        self.assertEqual(imported.graph["meta"]["io"]["x"]["scale"], 1 / 255)
+        x = (random.integers(0, 256, (1, 1, 5, 5)) / 255).astype(np.float32)
+        self.assertGreater(self.quality(model, imported, x=x), 35)
+
+    def test_half_precision_weights_in_another_file(self):
+        filters = weights(4, 4, 3, 3).astype(np.float16)
+        path, data = SCRATCH / "external.onnx", SCRATCH / "weights.bin"
+        data.unlink(missing_ok=True)
+        outside = {"save_as_external_data": True, "location": data.name, "size_threshold": 0}
+        onnx.save(one_convolution(filters), str(path), **outside)
+        imported = Import(path, "--bits", 16, samples=samples(1, 4, 8, 8))
+        self.assertGreater(
+            self.quality(one_convolution(filters), imported, x=noise(1, 4, 8, 8)), 65
+        )
+        data.write_bytes(b"short")
+        self.assertIn("is cut short", Import(path, samples=samples(1, 4, 8, 8)).errors)
+
+    def test_transposed_auto_pad(self):
+        x, taps = np.float32([[[[1, 2]]]]), np.float32([[[[1, 10, 100]]]])
+        for mode, expected in ("SAME_UPPER", [1, 10, 102, 20]), ("SAME_LOWER", [10, 102, 20, 200]):
+            net = Net()
+            y = net.ConvTranspose(net.input("x", x.shape), taps, strides=[1, 2], auto_pad=mode)
+            self.assertEqual(
+                Import(net.model(y), samples=[{"x": x}])(x=x)[0].ravel().tolist(), expected
+            )
+
+
+class Refusals(unittest.TestCase):
+    def fails(self, imported, status, *texts):
+        self.assertEqual(imported.status, status, imported.errors)
+        self.assertFalse(imported.path.exists())
+        for text in texts:
+            self.assertIn(text, imported.errors)
+
+    def test_every_node_at_once(self):
+        net = Net()
+        y = net.Tan(net.Relu(net.input("x", [1, 2, 4, 4])), name="first")
+        y = net.Resize(y, "", np.float32([1, 1, 2, 2]), mode="cubic", name="second")
+        y = net.Relu(y, name="third", novelty=1)
+        net.LSTM(y, name="unused")
+        self.fails(
+            Import(net.model(y)),
+            3,
+            "3 nodes cannot be imported",
+            "'first' (Tan): this operator is not supported",
+            "'second' (Resize): mode cubic is not supported",
+            "'third' (Relu): its attribute novelty is not supported",
+        )
+
+    def test_a_graph_far_from_its_model(self):
+        net = Net()
+        y = net.Sin(net.Mul(net.input("x", [1, 2, 8, 8]), np.float32(1e6)))
+        self.fails(Import(net.model(y), samples=samples(1, 2, 8, 8)), 1, "far from the model")
+
+    def test_bad_arguments_and_files(self):
+        model, good = one_convolution(weights(2, 2, 3, 3)), samples(1, 2, 8, 8)
+        self.fails(Import(model), 2, "--calibrate")
+        self.fails(Import(model, "--bits", "8:17", samples=good), 2, "--bits")
+        self.fails(Import(model, "--bits", 8, "--target-snr", 9, samples=good), 2, "--target-snr")
+        self.fails(Import(model, "--max-size", "4x4", samples=good), 2, "past --max-size")
+        self.fails(Import(model, samples=samples(1, 3, 8, 8)), 2, "0.npy", "(1, 3, 8, 8)")
+        self.fails(Import(model, samples=[{"x": good[0]["x"] * np.nan}]), 3, "not a number")
+        self.fails(Import(model, "--report", SCRATCH / "no" / "r.html", samples=good), 2, "r.html")
+        damaged = SCRATCH / "damaged.onnx"
+        damaged.write_bytes(model.SerializeToString()[:100])
+        self.fails(Import(damaged), 3, "not an ONNX model")
+
+
+main()
