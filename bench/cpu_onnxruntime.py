@@ -1,4 +1,4 @@
-"""cpu_onnxruntime.py MODEL CxHxW THREADS RUNS [exact]: times one model, for cpu_peers.py."""
+"""cpu_onnxruntime.py MODEL THREADS RUNS [exact]: times one model, for cpu_peers.py."""
 
 import json
 import statistics
@@ -16,7 +16,7 @@ def peak_bytes() -> int:
     return int(status.split("VmHWM:")[1].split()[0]) << 10
 
 
-def main(model: str, shape: str, threads: str, runs: str, exact: str = "") -> None:
+def main(model: str, threads: str, runs: str, exact: str = "") -> None:
     random = np.random.default_rng(0)
     before = peak_bytes()
     options = onnxruntime.SessionOptions()
@@ -27,11 +27,10 @@ def main(model: str, shape: str, threads: str, runs: str, exact: str = "") -> No
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
     (given,) = session.get_inputs()
-    sides = (1, *map(int, shape.split("x")))
     if given.type == "tensor(uint8)":
-        feed = {given.name: random.integers(0, 256, sides, np.uint8)}
+        feed = {given.name: random.integers(0, 256, given.shape, np.uint8)}
     else:
-        feed = {given.name: random.standard_normal(sides, np.float32)}
+        feed = {given.name: random.standard_normal(given.shape, np.float32)}
     times = []
     # The first two runs plan and allocate the memory that the rest reuse.
     for _ in range(2 + int(runs)):

@@ -2,12 +2,12 @@
 """Times the sample models on waiops's CPU back end and on ONNX Runtime, from host to host.
 
 Both take and give (C, H, W) tensors of one 1080p frame. The peer is the faster of its two correct
-configurations: int8 that does not saturate, and fp32. Needs `pip install onnx onnxruntime`.
+configurations: int8 that does not saturate, and fp32. It needs onnx and onnxruntime, and
+PyTorch to write the peer's networks.
 """
 
 import argparse
 import json
-import logging
 import os
 import statistics
 import subprocess
@@ -17,13 +17,16 @@ import time
 from pathlib import Path
 from typing import Any
 
-import cpu_twins
 import onnxruntime
 
 HERE = Path(__file__).resolve().parent
 SHARED = Path(os.environ.get("WAIOPS_SHARED", HERE.parent.parent / "shared"))
-# Each configuration's file, and its further arguments.
-PEERS = {"int8": ("int8", ["exact"]), "fp32": ("fp32", []), "default": ("int8", [])}
+# Each configuration's suffix, and its further arguments.
+PEERS = {"int8": (".int8.onnx", ["exact"]), "fp32": (".onnx", []), "default": (".int8.onnx", [])}
+MODELS = (
+    *("espcn_x3", "jpegai_hyper_scale", "jpegai_decoder", "synthesis_relu", "synthesis_igdn"),
+    *("depth_blocks", "conv_128", "conv_256"),
+)
 
 
 def output(*command: object) -> str:
@@ -46,9 +49,10 @@ def bench(*command: object) -> dict[str, Any]:
 
 def prepare(name: str, work: Path, options: argparse.Namespace) -> str:
     """Makes the files that `work` lacks, and gives the seconds that compiling took."""
-    if not (work / f"{name}.int8.onnx").exists():
-        cpu_twins.write_float(name, work / f"{name}.fp32.onnx")
-        cpu_twins.write_int8(name, work / f"{name}.fp32.onnx", work / f"{name}.int8.onnx")
+    if not (twin := work / f"{name}.onnx").exists():
+        output(sys.executable, SHARED / "peers" / "model_peers.py", "--onnx", work)
+    if not (quantised := work / f"{name}.int8.onnx").exists():
+        output(sys.executable, HERE / "cpu_quantise.py", twin, quantised)
     if (bundle := work / f"{name}.waib").exists():
         return "-"
     flags = ("--emit-bundle", "--target", options.target, "--no-base", "-o", bundle)
@@ -59,16 +63,17 @@ def prepare(name: str, work: Path, options: argparse.Namespace) -> str:
 
 def measure(name: str, threads: int, work: Path, options: argparse.Namespace) -> dict[str, Any]:
     """Each contender's best median, over rounds in which they take turns."""
-    channels, height, width = cpu_twins.TWINS[name][1]
+    twin = onnxruntime.InferenceSession(work / f"{name}.onnx")
+    height, width = twin.get_inputs()[0].shape[2:]
     results: dict[str, list[Any]] = {}
     for _ in range(options.rounds):
         flags = ("--device", "cpu", "--threads", threads, "--size", f"{height}x{width}", "--json")
         ours = bench(options.bin / "waiops-run", "bench", work / f"{name}.waib", *flags)
         results.setdefault("waiops", []).append(ours)
         for peer in options.peers:
-            kind, extra = PEERS[peer]
-            given = (work / f"{name}.{kind}.onnx", f"{channels}x{height}x{width}", threads)
-            line = output(sys.executable, HERE / "cpu_onnxruntime.py", *given, options.runs, *extra)
+            suffix, extra = PEERS[peer]
+            given = (work / f"{name}{suffix}", threads, options.runs, *extra)
+            line = output(sys.executable, HERE / "cpu_onnxruntime.py", *given)
             results.setdefault(peer, []).append(json.loads(line))
     return {who: min(rounds, key=lambda each: each["ms"]) for who, rounds in results.items()}
 
@@ -103,13 +108,12 @@ def main() -> None:
     parser.add_argument("--bin", type=Path, default=HERE.parent / "build" / "bin")
     parser.add_argument("--models", type=Path, default=SHARED / "models")
     parser.add_argument("--work", type=Path, help="keeps bundles and ONNX files, and reuses them")
-    parser.add_argument("--only", nargs="+", choices=cpu_twins.TWINS, default=cpu_twins.TWINS)
+    parser.add_argument("--only", nargs="+", choices=MODELS, default=MODELS)
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--runs", type=int, default=3, help="of the peer, in each round")
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
-    logging.disable(logging.WARNING)
 
     devices = json.loads(output(options.bin / "waiops-run", "devices", "--json"))["devices"]
     cpu = next(device for device in devices if device["device"] == "cpu")
