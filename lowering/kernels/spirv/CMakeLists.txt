@@ -1,6 +1,9 @@
 add_library(WaiopsSpirvKernels STATIC
   Arguments.cpp
   Emitter.cpp
+  EmitterArithmetic.cpp
+  EmitterMemory.cpp
+  Epilogue.cpp
   Halo.cpp
   LaneProbe.cpp
   MatrixProduct.cpp

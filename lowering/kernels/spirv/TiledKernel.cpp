@@ -4,12 +4,12 @@
 // streams its unit's weights past it. A *persistent* workgroup keeps the weights in registers, and
 // streams tiles past them.
 
+#include "lowering/kernels/spirv/Epilogue.h"
 #include "lowering/kernels/spirv/Halo.h"
 #include "lowering/kernels/spirv/Kernels.h"
 #include "lowering/kernels/spirv/Product.h"
 #include "lowering/plan/Attributes.h"
 
-#include <numeric>
 #include <set>
 
 namespace waiops::lowering::spirv {
@@ -94,9 +94,9 @@ private:
       });
       if (tile.passes * tile.rounds > 1)
         prefetchWeights((turn + 1) / tile.rounds, corner);
-      std::vector<Run> epilogue = epilogueOf(unit);
-      prefetchOperands(epilogue, corner, row);
-      finish(epilogue, corner, row, sums);
+      Epilogue epilogue(arguments, kernel, tiling, *product, unit.number);
+      epilogue.prefetch(corner, row);
+      epilogue.finish(corner, row, sums);
     });
   }
 
@@ -107,7 +107,7 @@ private:
     Unit unit = unitOf(e.word(0), first);
     stageTables();
     Words weights = product->takeAll(unit.weights, tiling.unitFragments());
-    std::vector<Run> epilogue = epilogueOf(unit);
+    Epilogue epilogue(arguments, kernel, tiling, *product, unit.number);
     if (tiling.scratchInHalo())
       e.workgroupBarrier();
 
@@ -132,15 +132,15 @@ private:
       for (auto [variable, word] : llvm::zip(fetched, halo.fetch(next)))
         variable.set(word);
       if (tile.rounds == 1)
-        prefetchOperands(epilogue, corner, firstRowOf(e.word(0)));
+        epilogue.prefetch(corner, firstRowOf(e.word(0)));
       e.workgroupBarrier();
 
       e.loop(e.word(tile.rounds), [&](Word round) {
         Word firstRow = firstRowOf(round);
-        prefetchOperands(epilogue, corner, firstRow);
+        epilogue.prefetch(corner, firstRow);
         Sums sums = zeroSums();
         multiplySteps(unit, base, firstRow, e.word(0), tiling.unitSteps, weights, sums);
-        finish(epilogue, corner, firstRow, sums);
+        epilogue.finish(corner, firstRow, sums);
       });
     });
   }
@@ -330,120 +330,6 @@ private:
                 activations, weights[tapRow * tiling.tapFragments() + index], into.get()));
           }
       }
-  }
-
-  struct Pixel {
-    Word site, column, exists;
-  };
-
-  /// Of the results of one row of sites, those that this thread finishes if neighbours in the team
-  /// take neighbours in memory.
-  llvm::SmallVector<Pixel> ownPixels() {
-    const Columns &columns = tiling.columns;
-    int64_t width = tiling.team.sites * columns.across;
-    llvm::SmallVector<Pixel> pixels;
-    for (int64_t down = 0; down < columns.down; ++down)
-      for (int64_t first = 0; first < width; first += tiling.team.threads) {
-        Word x = product->member + first, exists = e.truth(true);
-        if (first + tiling.team.threads > width) {
-          exists = e.below(x, e.word(width));
-          x = e.unsignedMin(x, e.word(width - 1));
-        }
-        pixels.push_back({x / columns.across,
-                          (x % columns.across + down * columns.across) * columns.period, exists});
-      }
-    return pixels;
-  }
-
-  void finishByPixel(std::vector<Run> &epilogue, Corner corner, Word row,
-                     llvm::ArrayRef<Word> sums) {
-    product->share(sums);
-    for (auto [run, pixel] : llvm::zip(epilogue, ownPixels())) {
-      Position at = positionOf(run, corner, row, pixel.site);
-      llvm::SmallVector<Lanes> given{{at.row}, {at.column}};
-      for (int64_t accumulator = 0; accumulator < sum.accumulators(); ++accumulator) {
-        given.emplace_back();
-        for (int64_t lane = 0; lane < tiling.columns.period; ++lane)
-          given.back().push_back(product->shared(pixel.site, accumulator, pixel.column + lane));
-      }
-      run.evaluate(given, at.inside & pixel.exists);
-    }
-  }
-
-  /// A run lies in one phase, and in one stored pixel, which a period can be longer than.
-  int64_t runLanes() const {
-    return std::gcd(tiling.threadColumns(), paddedChannels(tiling.columns.channels));
-  }
-
-  /// The thread's columns, in runs.
-  std::vector<Run> epilogueOf(const Unit &unit) {
-    int64_t lanes = runLanes();
-    int64_t covered = tiling.blocks() * tiling.blockUnits() * tiling.unitColumns();
-    Word first = unit.number * tiling.unitColumns() + product->firstColumn();
-    std::vector<Run> runs;
-    if (tiling.finishesByPixel()) {
-      for (Pixel pixel : ownPixels())
-        runs.emplace_back(arguments, kernel.getBody(), tiling.columns, tiling.columns.period,
-                          pixel.column, tiling.columns.count());
-      return runs;
-    }
-    for (int64_t offset = 0; offset < std::min(tiling.threadColumns(), tiling.columns.count());
-         offset += lanes)
-      runs.emplace_back(arguments, kernel.getBody(), tiling.columns, lanes, first + offset,
-                        covered);
-    return runs;
-  }
-
-  struct Position {
-    Word row, column, inside;
-  };
-
-  /// Where a run's results for a site go, held inside the plane.
-  Position positionOf(const Run &run, Corner corner, Word row, Word site) {
-    const Columns &columns = tiling.columns;
-    Word phase = columns.phases() == 1 ? e.word(0) : run.phase();
-    Word y = (corner.row + row) * columns.down + phase / columns.across;
-    Word x = (corner.column + site) * columns.across + phase % columns.across;
-    Word height =
-        e.unsignedMin(arguments.endRow() * columns.down, arguments.size(kernel.getHeight()));
-    Word width = arguments.size(kernel.getWidth());
-    Word inside = e.below(y, height) & e.below(x, width);
-    if (!run.reads())
-      return {y, x, inside};
-    return {e.unsignedMin(y, height - 1), e.unsignedMin(x, width - 1), inside};
-  }
-
-  /// Issues the epilogue's own loads, such as a residual's. It finds them again when it needs them.
-  void prefetchOperands(std::vector<Run> &epilogue, Corner corner, Word firstRow) {
-    for (int64_t row = 0; row < tile.rows; ++row)
-      for (Word site : product->ownSites())
-        for (Run &run : epilogue)
-          if (run.reads() && !tiling.finishesByPixel()) {
-            Position at = positionOf(run, corner, firstRow + row, site);
-            run.fetch(at.row, at.column);
-          }
-  }
-
-  void finish(std::vector<Run> &epilogue, Corner corner, Word firstRow, const Sums &sums) {
-    auto lanes = size_t(runLanes());
-    size_t perRow = sums.size() / tile.rows;
-    for (int64_t row = 0; row < tile.rows; ++row) {
-      auto held = llvm::map_to_vector(llvm::ArrayRef(sums).slice(row * perRow, perRow),
-                                      [](Variable variable) { return variable.get(); });
-      if (tiling.finishesByPixel()) {
-        finishByPixel(epilogue, corner, firstRow + row, held);
-        continue;
-      }
-      product->drain(held, [&](Word site, llvm::ArrayRef<Lanes> own) {
-        for (auto [index, run] : llvm::enumerate(epilogue)) {
-          Position at = positionOf(run, corner, firstRow + row, site);
-          llvm::SmallVector<Lanes> given{{at.row}, {at.column}};
-          for (llvm::ArrayRef<Word> accumulator : own)
-            given.emplace_back(accumulator.slice(index * lanes, lanes));
-          run.evaluate(given, at.inside);
-        }
-      });
-    }
   }
 
   ir::KernelOp kernel;
