@@ -81,16 +81,20 @@ SelectTargetOptions selectionOf(const Target &target, Mode mode, bool lanes) {
 /// Best first. A variant that relies on a lane layout always has a portable one after it.
 std::vector<Job> jobsFor(const CompileOptions &options) {
   std::vector<Job> jobs;
+  const Tuning &tuning = options.tuning;
+  auto add = [&](const SelectTargetOptions &target) {
+    if (tuning.candidates == 0)
+      jobs.push_back({target, {options.tileTable}});
+    for (int rank = 0; rank < tuning.candidates; ++rank)
+      jobs.push_back({target, {options.tileTable, rank, tuning.height, tuning.width}});
+  };
   for (const Target &target : options.targets) {
     bool lanes = options.laneLayouts && Machine{target}.mayKnowLanes();
-    for (int rank = 0; rank < options.tuning.candidates; ++rank)
-      jobs.push_back({selectionOf(target, options.mode, lanes),
-                      {options.tileTable, rank, options.tuning.height, options.tuning.width}});
-    if (options.tuning.candidates > 0)
-      break;
     if (lanes)
-      jobs.push_back({selectionOf(target, options.mode, true), {options.tileTable}});
-    jobs.push_back({selectionOf(target, options.mode, false), {options.tileTable}});
+      add(selectionOf(target, options.mode, true));
+    add(selectionOf(target, options.mode, false));
+    if (tuning.candidates > 0)
+      break;
   }
   return jobs;
 }

@@ -53,8 +53,9 @@ private:
   std::map<std::tuple<std::string, std::string, int64_t>, std::map<std::string, Times>> layers;
 };
 
-Result<OpenBundle> candidatesOf(const std::string &path, const Options &options,
-                                const Device &device, const Toolchain *toolchain, Sides sides) {
+Result<OpenBundle> bundleOfCandidates(const std::string &path, const Options &options,
+                                      const Device &device, const Toolchain *toolchain,
+                                      Sides sides) {
   WAIOPS_ASSIGN(std::vector<uint8_t> bytes, toolchain ? toolchain->read(path) : readFile(path));
   if (toolchain && !looksLikeBundle(bytes)) {
     WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
@@ -66,11 +67,22 @@ Result<OpenBundle> candidatesOf(const std::string &path, const Options &options,
   return bundle ? std::move(bundle) : inFile(path, bundle.failure());
 }
 
+/// Candidates are named "VARIANT/RANK". These are those of the variant that the runtime takes,
+/// which is the portable one where the device's matrices have another layout of lanes.
+Result<std::vector<std::string>> candidatesFor(const OpenBundle &bundle, const Device &device) {
+  auto family = [](const std::string &name) { return name.substr(0, name.find('/')); };
+  WAIOPS_ASSIGN(std::unique_ptr<Model> best, bundle.load(device, ""));
+  std::vector<std::string> names = bundle.variants();
+  std::erase_if(names,
+                [&](const std::string &name) { return family(name) != family(best->variant); });
+  return names;
+}
+
 /// Every variant passes the bundle's known-answer test as it loads, and all must then agree at the
 /// full size.
 Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, const Device &device,
                           Sides sides, Trials &trials) {
-  std::vector<std::string> names = bundle.variants();
+  WAIOPS_ASSIGN(std::vector<std::string> names, candidatesFor(bundle, device));
   std::vector<Result<std::unique_ptr<Model>>> models;
   conformance::inOrder(
       names.size(), options.chosenThreads(),
@@ -97,8 +109,9 @@ Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, cons
     WAIOPS_ASSIGN(std::optional<DeviceProfile> profile,
                   session->profile(frame, std::max(options.milliseconds, 1U)));
     trials.add(profile.value_or(DeviceProfile()));
-    for (const KernelTime &kernel :
-         profile &&options.verbose ? profile->kernels : std::vector<KernelTime>())
+    if (!profile || !options.verbose)
+      continue;
+    for (const KernelTime &kernel : profile->kernels)
       note(joinText(kernel.name, ": ", std::to_string(kernel.medianUs), " us, ", kernel.registers,
                     " registers, ", kernel.spillBytes, " bytes spilled, ", kernel.codeBytes,
                     " of code"));
@@ -121,7 +134,7 @@ Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
   for (size_t index = 0; index < options.paths.size(); ++index) {
     WAIOPS_ASSIGN(Sides sides, parseSides(options.sizes[options.sizes.size() == 1 ? 0 : index]));
     WAIOPS_ASSIGN(OpenBundle bundle,
-                  candidatesOf(options.paths[index], options, device, toolchain, sides));
+                  bundleOfCandidates(options.paths[index], options, device, toolchain, sides));
     WAIOPS_ASSIGN(Exit exit, timeVariants(bundle, options, device, sides, trials));
     if (exit != Exit::Success)
       return exit;

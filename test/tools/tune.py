@@ -38,6 +38,12 @@ class Tune(LoweringTest):
         self.assertEqual(plans_in(program), [plan_of(fresh["tile"])])
         self.assert_exact(self.model, self.picture(32, (5, 19)), TARGET, "--tiles", "tiles.json")
 
+    def test_candidates_for_a_device_with_another_layout_of_lanes(self):
+        flags = ("--target", "vulkan-matrix", "--candidates", 1, "--size", "16x32")
+        self.call("waiops-translate", self.model, "--emit-bundle", *flags, "-o", "model.waib")
+        for name in b"vulkan-matrix+lanes/0", b"vulkan-matrix/0":
+            self.assertIn(name, Path("model.waib").read_bytes())
+
     def test_bundle_of_candidates(self):
         self.call(
             "waiops-translate",
