@@ -44,15 +44,16 @@ bool allowsWinograd(const Contraction &sum, Columns columns, int64_t mostSum,
     HaloAxis window(taps, 1);
     return window.step == 1 && window.tapStep == 1 && window.extent <= winograd::kTaps;
   };
-  return instructions != InstructionSet::NeonDot && mostSum <= winograd::kMostSum &&
-         fits(sum.rows) && fits(sum.columns) && sum.rows.most() * sum.columns.most() > 1 &&
-         sum.start.empty() && sum.depth.period % 16 == 0 &&
+  // Its products have 16 bits. Beside a dot product of bytes, which is twice as fast, it loses.
+  return !hasQuads(instructions) && mostSum <= winograd::kMostSum && fits(sum.rows) &&
+         fits(sum.columns) && sum.rows.most() * sum.columns.most() > 1 && sum.start.empty() &&
+         sum.depth.period % 16 == 0 &&
          sum.depth.count() * columns.count() * sum.planes() <= kMostWeights;
 }
 
 /// By the vector instructions that each method issues for a site.
 bool winogradPays(const Blocking &direct) {
-  constexpr double kInputTransform = 10, kProductTransform = 16, kMargin = 1.2;
+  constexpr double kInputTransform = 10, kProductTransform = 16, kPerStep = 2, kMargin = 1.2;
   const Contraction &sum = direct.sum;
   HaloAxis rows(sum.rows, 1), columns(sum.columns, 1);
   auto points = [](const HaloAxis &window, const Taps &taps, int64_t phase) {
@@ -68,12 +69,12 @@ bool winogradPays(const Blocking &direct) {
   double products = total([&](int64_t r, int64_t c) {
     return points(rows, sum.rows, r) * points(columns, sum.columns, c);
   });
-  double perStep = hasQuads(direct.instructions) ? 1 : 2, depth = double(sum.depth.count());
+  double depth = double(sum.depth.count());
   double transforms = kInputTransform * depth / double(2 * direct.lanes) +
                       kProductTransform * double(direct.units * direct.block.fragments);
   return kMargin *
-             (products / (winograd::kCell * winograd::kCell) * depth / 2 * perStep + transforms) <
-         taps * double(direct.steps) * perStep;
+             (products / (winograd::kCell * winograd::kCell) * depth / 2 * kPerStep + transforms) <
+         taps * double(direct.steps) * kPerStep;
 }
 
 } // namespace
