@@ -14,6 +14,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -61,37 +63,42 @@ def prepare(name: str, work: Path, options: argparse.Namespace) -> str:
     return f"{time.perf_counter() - start:.1f}"
 
 
-def measure(name: str, threads: int, work: Path, options: argparse.Namespace) -> dict[str, Any]:
-    """Each contender's best median, over rounds in which they take turns."""
+def measure(name: str, work: Path, options: argparse.Namespace) -> dict[int, dict[str, Any]]:
+    """By threads, each contender's best median, over rounds in which they all take turns."""
     twin = onnxruntime.InferenceSession(work / f"{name}.onnx")
-    height, width = twin.get_inputs()[0].shape[2:]
-    results: dict[str, list[Any]] = {}
-    for _ in range(options.rounds):
-        flags = ("--device", "cpu", "--threads", threads, "--size", f"{height}x{width}", "--json")
-        ours = bench(options.bin / "waiops-run", "bench", work / f"{name}.waib", *flags)
-        results.setdefault("waiops", []).append(ours)
-        for peer in options.peers:
-            suffix, extra = PEERS[peer]
-            given = (work / f"{name}{suffix}", threads, options.runs, *extra)
-            line = output(sys.executable, HERE / "cpu_onnxruntime.py", *given)
-            results.setdefault(peer, []).append(json.loads(line))
-    return {who: min(rounds, key=lambda each: each["ms"]) for who, rounds in results.items()}
+    size = "x".join(map(str, twin.get_inputs()[0].shape[2:]))
+
+    def time_once(who: str, threads: int) -> dict[str, Any]:
+        if who == "waiops":
+            flags = ("--device", "cpu", "--threads", threads, "--size", size, "--json")
+            return bench(options.bin / "waiops-run", "bench", work / f"{name}.waib", *flags)
+        suffix, extra = PEERS[who]
+        given = (work / f"{name}{suffix}", threads, options.runs, *extra)
+        return dict(json.loads(output(sys.executable, HERE / "cpu_onnxruntime.py", *given)))
+
+    best: dict[int, dict[str, Any]] = {threads: {} for threads in options.threads}
+    for _, who, threads in product(range(options.rounds), ["waiops", *options.peers], best):
+        result = time_once(who, threads)
+        best[threads][who] = min(best[threads].get(who, result), result, key=itemgetter("ms"))
+    return best
 
 
 def report(work: Path, options: argparse.Namespace) -> None:
-    heads = ["model", "threads", "waiops ms", *(f"{peer} ms" for peer in options.peers)]
+    heads = ["model", "threads", "waiops ms", "gain", *(f"{peer} ms" for peer in options.peers)]
     heads += ["ratio", "waiops MiB", "peer MiB", "compile s"]
     print("|", " | ".join(heads), "|\n" + "|---" * len(heads) + "|")
     ratios: dict[int, list[float]] = {threads: [] for threads in options.threads}
     notes = []
     for name in options.only:
         seconds = prepare(name, work, options)
-        for threads in options.threads:
-            times = measure(name, threads, work, options)
+        results = measure(name, work, options)
+        for threads, times in results.items():
             correct = (times[peer] for peer in options.peers if peer != "default")
             ours, peer = times["waiops"], min(correct, key=lambda each: each["ms"])
             ratios[threads].append(peer["ms"] / ours["ms"])
-            cells = [name, str(threads), *(f"{each['ms']:.1f}" for each in times.values())]
+            gain = results[options.threads[0]]["waiops"]["ms"] / ours["ms"]
+            cells = [name, str(threads), f"{ours['ms']:.1f}", f"{gain:.2f}"]
+            cells += [f"{times[peer]['ms']:.1f}" for peer in options.peers]
             cells += [f"{ratios[threads][-1]:.2f}", ours["bytes"] >> 20, peer["bytes"] >> 20]
             print("|", " | ".join(map(str, [*cells, seconds])), "|", flush=True)
             if name.startswith("conv_") and threads == 1:

@@ -26,8 +26,6 @@ DECODER = "jpegai_decoder"
 A16, W16, DOT = (f"{DECODER}_{suffix}" for suffix in ("a16", "w16", "dot"))
 UNTUNED = tuple(gpu_networks.NETWORKS)
 NAMES = (*WHOLE_MODELS, *LAYERS, A16, W16, DOT, *UNTUNED)
-#: The 8-bit products that make up one multiply-add.
-LIMBS = {A16: 2, W16: 4}
 
 
 class BenchError(Exception):

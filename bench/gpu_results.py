@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import geometric_mean
 from typing import Any
 
-from gpu_plan import A16, DOT, LAYERS, LIMBS, W16, WHOLE_MODELS
+from gpu_plan import A16, DOT, LAYERS, W16, WHOLE_MODELS
 
 Json = dict[str, Any]
 
@@ -95,7 +95,7 @@ class Results:
     def limit(self, name: str, kernel: Json) -> tuple[str, float]:
         """What bounds the kernel, and the microseconds that it would take at that limit."""
         unit = "matrix" if self.ours(name, "variant").startswith("vulkan-matrix") else "dot"
-        operations = 2 * kernel["multiply_adds"] * LIMBS.get(name, 1)
+        operations = 2 * kernel["multiply_adds"]
         compute_us = operations / self.limits[f"{unit}_tops"] / 1e6
         memory_us = kernel["bytes_moved"] / self.limits["memory_gbs"] / 1e3
         return ("compute", compute_us) if compute_us > memory_us else ("memory", memory_us)
@@ -109,6 +109,11 @@ class Results:
             text = f"time per pixel {text} over 1080p's: at most 1.15"
             return Target(text, figures, lambda figure: figure <= 1.15)
 
+        def memory(text: str, names: Iterable[str]) -> Target:
+            figures = {name: self.memory(name) for name in names}
+            text = f"{text} device memory over the peer's: at most 2/3"
+            return Target(text, figures, lambda figure: figure <= 2 / 3)
+
         mean = self.mean_ratio(WHOLE_MODELS)
         return [
             at_least("whole 8-bit models against fp16, geometric mean", 2.0, {"": mean}),
@@ -119,9 +124,6 @@ class Results:
             at_least("vulkan-dot against fp32", 2.0, {"": self.ratio(DOT, "fp32_us")}),
             per_pixel("at 4K", "4k"),
             per_pixel("at odd sizes", "odd"),
-            Target(
-                "8-bit models' and layers' device memory over the peer's: at most 2/3",
-                {name: self.memory(name) for name in (*WHOLE_MODELS, *LAYERS)},
-                lambda figure: figure <= 2 / 3,
-            ),
+            memory("8-bit models' and layers'", (*WHOLE_MODELS, *LAYERS)),
+            memory("16-bit activations'", (A16,)),
         ]
