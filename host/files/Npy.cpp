@@ -1,13 +1,13 @@
 #include "host/files/Npy.h"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 namespace waiops::host {
 namespace {
@@ -110,11 +110,6 @@ std::string spell(const std::vector<int64_t> &sizes) {
 }
 
 Result<Shape> shapeOf(const std::vector<int64_t> &sizes, bool anyRank) {
-  // Zeros are left out, so that no product of some of the sizes can overflow later.
-  int64_t bytes = sizeof(int64_t);
-  for (int64_t size : sizes)
-    if (__builtin_mul_overflow(bytes, std::max<int64_t>(size, 1), &bytes))
-      return bad("its shape " + spell(sizes) + " is more than any file can hold");
   if (sizes.size() == 2)
     return Shape{1, sizes[0], sizes[1]};
   if (sizes.size() == 3)
@@ -128,98 +123,53 @@ Result<Shape> shapeOf(const std::vector<int64_t> &sizes, bool anyRank) {
 
 /// The elements as the file stores them.
 struct Payload {
-  Shape shape;
+  std::string descr, type; ///< With and without the byte order.
+  std::vector<int64_t> sizes;
+  size_t count;
   std::string_view bytes;
-  bool bigEndian, fortranOrder;
+  bool fortranOrder;
 
-  template <class T> T at(int64_t index) const {
-    std::array<char, sizeof(T)> raw;
-    std::memcpy(raw.data(), bytes.data() + index * sizeof(T), sizeof(T));
-    if (bigEndian)
-      std::reverse(raw.begin(), raw.end());
-    return std::bit_cast<T>(raw);
+  Failure unknownType() const {
+    return bad("its element type is '" + descr.substr(0, 32) +
+               "'; integers and floating-point numbers of up to 64 bits can be read");
   }
 
-  template <class T> Result<std::vector<T>> read() const {
-    size_t needed = shape.elements() * sizeof(T);
+  /// The elements in C order and the host's byte order, with one or several T for each.
+  template <class T> Result<std::vector<T>> read(size_t elementBytes = sizeof(T)) const {
+    size_t needed = count * elementBytes;
     if (bytes.size() != needed)
       return bad("its header promises " + std::to_string(needed) + " bytes of elements, and " +
                  std::to_string(bytes.size()) + " follow");
-    std::vector<T> values(shape.elements());
-    if (values.empty())
-      return values;
-    int64_t next = 0;
-    for (int64_t c = 0; c < shape.channels; ++c)
-      for (int64_t r = 0; r < shape.height; ++r)
-        for (int64_t s = 0; s < shape.width; ++s, ++next)
-          values[next] = at<T>(fortranOrder ? c + shape.channels * (r + shape.height * s) : next);
+    std::vector<T> values(needed / sizeof(T));
+    auto *to = reinterpret_cast<char *>(values.data());
+    if (fortranOrder)
+      transposeInto(to, elementBytes);
+    else
+      std::copy_n(bytes.data(), needed, to);
+    if (descr.starts_with('>'))
+      for (size_t start = 0; start < needed; start += elementBytes)
+        std::reverse(to + start, to + start + elementBytes);
     return values;
   }
-};
 
-using Decoded = Result<std::variant<Array, RealArray>>;
-
-template <class T> Decoded integers(const Payload &payload) {
-  WAIOPS_ASSIGN(std::vector<T> values, payload.read<T>());
-  return {Array{payload.shape, std::move(values)}};
-}
-
-Decoded unsigned64(const Payload &payload) {
-  WAIOPS_ASSIGN(std::vector<int64_t> values, payload.read<int64_t>());
-  for (int64_t value : values)
-    if (value < 0)
-      return Failure{Code::FieldRange, "the element " +
-                                           std::to_string(static_cast<uint64_t>(value)) +
-                                           " does not fit 64 signed bits"};
-  return {Array{payload.shape, std::move(values)}};
-}
-
-/// IEEE binary16, which C++20 lacks.
-struct Half {
-  uint16_t bits;
-
-  explicit operator double() const {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 0   ? std::ldexp(fraction, -24)
-                  : exponent < 31 ? std::ldexp(1024 + fraction, exponent - 25)
-                  : fraction == 0 ? HUGE_VAL
-                                  : std::nan("");
-    return bits >> 15 ? -size : size;
+  void transposeInto(char *to, size_t elementBytes) const {
+    std::vector<int64_t> position(sizes.size()), strides(sizes.size());
+    std::exclusive_scan(sizes.begin(), sizes.end(), strides.begin(), int64_t(elementBytes),
+                        std::multiplies());
+    int64_t from = 0;
+    for (size_t next = 0; next < count; ++next) {
+      to = std::copy_n(bytes.data() + from, elementBytes, to);
+      for (size_t axis = sizes.size(); axis-- > 0;) {
+        from += strides[axis];
+        if (++position[axis] < sizes[axis])
+          break;
+        from -= std::exchange(position[axis], 0) * strides[axis];
+      }
+    }
   }
 };
 
-template <class T> Decoded reals(const Payload &payload) {
-  WAIOPS_ASSIGN(std::vector<T> values, payload.read<T>());
-  RealArray array{payload.shape, std::vector<double>(values.size())};
-  std::transform(values.begin(), values.end(), array.elements.begin(),
-                 [](T value) { return static_cast<double>(value); });
-  return {std::move(array)};
-}
-
-constexpr std::pair<std::string_view, Decoded (*)(const Payload &)> kReaders[] = {
-    {"b1", integers<uint8_t>},  {"u1", integers<uint8_t>}, {"i1", integers<int8_t>},
-    {"u2", integers<uint16_t>}, {"i2", integers<int16_t>}, {"u4", integers<uint32_t>},
-    {"i4", integers<int32_t>},  {"u8", unsigned64},        {"i8", integers<int64_t>},
-    {"f2", reals<Half>},        {"f4", reals<float>},      {"f8", reals<double>},
-};
-
-std::string encode(char kind, size_t elementBytes, Shape shape, std::span<const std::byte> bytes) {
-  std::string header = std::string("{'descr': '") + (elementBytes == 1 ? '|' : '<') + kind +
-                       std::to_string(elementBytes) + "', 'fortran_order': False, 'shape': " +
-                       spell({shape.channels, shape.height, shape.width}) + ", }";
-  // The elements start at a multiple of 64 bytes; magic, version and length take 10.
-  header.resize((10 + header.size() + 64) / 64 * 64 - 11, ' ');
-  header += '\n';
-  std::string file(kMagic);
-  file += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
-  file += header;
-  file.append(reinterpret_cast<const char *>(bytes.data()), bytes.size());
-  return file;
-}
-
-} // namespace
-
-Decoded decodeNpy(std::string_view file, std::vector<int64_t> *sizes) {
+Result<Payload> payloadOf(std::string_view file) {
   if (file.starts_with("PK"))
     return bad("it is an .npz archive; save the one array with numpy.save");
   if (!file.starts_with(kMagic))
@@ -237,18 +187,106 @@ Decoded decodeNpy(std::string_view file, std::vector<int64_t> *sizes) {
     return cutShort;
 
   WAIOPS_ASSIGN(Header header, HeaderParser(file.substr(0, length)).parse());
-  WAIOPS_ASSIGN(Shape shape, shapeOf(*header.sizes, sizes && !*header.fortranOrder));
-  if (sizes)
-    *sizes = *header.sizes;
-  std::string_view type = *header.type;
-  Payload payload{shape, file.substr(length), type.starts_with('>'), *header.fortranOrder};
-  if (type.find_first_of("<>|=") == 0)
-    type.remove_prefix(1);
+  const std::vector<int64_t> &sizes = *header.sizes;
+  // Zeros are left out, so that no product of some of the sizes can overflow later.
+  int64_t most = sizeof(int64_t);
+  size_t count = 1;
+  for (int64_t size : sizes) {
+    if (__builtin_mul_overflow(most, std::max<int64_t>(size, 1), &most))
+      return bad("its shape " + spell(sizes) + " is more than any file can hold");
+    count *= size;
+  }
+  const std::string &descr = *header.type;
+  std::string type = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  return Payload{descr, type, sizes, count, file.substr(length), *header.fortranOrder};
+}
+
+using Decoded = Result<std::variant<Array, RealArray>>;
+
+template <class T> Decoded integers(const Payload &payload, Shape shape) {
+  WAIOPS_ASSIGN(std::vector<T> values, payload.read<T>());
+  return {Array{shape, std::move(values)}};
+}
+
+Decoded unsigned64(const Payload &payload, Shape shape) {
+  WAIOPS_ASSIGN(std::vector<int64_t> values, payload.read<int64_t>());
+  for (int64_t value : values)
+    if (value < 0)
+      return Failure{Code::FieldRange, "the element " +
+                                           std::to_string(static_cast<uint64_t>(value)) +
+                                           " does not fit 64 signed bits"};
+  return {Array{shape, std::move(values)}};
+}
+
+/// IEEE binary16, which C++20 lacks.
+struct Half {
+  uint16_t bits;
+
+  explicit operator double() const {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 0   ? std::ldexp(fraction, -24)
+                  : exponent < 31 ? std::ldexp(1024 + fraction, exponent - 25)
+                  : fraction == 0 ? HUGE_VAL
+                                  : std::nan("");
+    return bits >> 15 ? -size : size;
+  }
+};
+
+template <class T> Decoded reals(const Payload &payload, Shape shape) {
+  WAIOPS_ASSIGN(std::vector<T> values, payload.read<T>());
+  RealArray array{shape, std::vector<double>(values.size())};
+  std::transform(values.begin(), values.end(), array.elements.begin(),
+                 [](T value) { return static_cast<double>(value); });
+  return {std::move(array)};
+}
+
+using Reader = Decoded (*)(const Payload &, Shape);
+
+constexpr std::pair<std::string_view, Reader> kReaders[] = {
+    {"b1", integers<uint8_t>},  {"u1", integers<uint8_t>}, {"i1", integers<int8_t>},
+    {"u2", integers<uint16_t>}, {"i2", integers<int16_t>}, {"u4", integers<uint32_t>},
+    {"i4", integers<int32_t>},  {"u8", unsigned64},        {"i8", integers<int64_t>},
+    {"f2", reals<Half>},        {"f4", reals<float>},      {"f8", reals<double>},
+};
+
+Reader readerOf(std::string_view type) {
   for (auto [name, read] : kReaders)
     if (name == type)
-      return read(payload);
-  return bad("its element type is '" + header.type->substr(0, 32) +
-             "'; integers and floating-point numbers of up to 64 bits can be read");
+      return read;
+  return nullptr;
+}
+
+std::string encode(char kind, size_t elementBytes, Shape shape, std::span<const std::byte> bytes) {
+  std::string header = std::string("{'descr': '") + (elementBytes == 1 ? '|' : '<') + kind +
+                       std::to_string(elementBytes) + "', 'fortran_order': False, 'shape': " +
+                       spell({shape.channels, shape.height, shape.width}) + ", }";
+  // The elements start at a multiple of 64 bytes; magic, version and length take 10.
+  header.resize((10 + header.size() + 64) / 64 * 64 - 11, ' ');
+  header += '\n';
+  std::string file(kMagic);
+  file += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
+  file += header;
+  file.append(reinterpret_cast<const char *>(bytes.data()), bytes.size());
+  return file;
+}
+
+} // namespace
+
+Result<RawArray> decodeRawNpy(std::string_view file) {
+  WAIOPS_ASSIGN(Payload payload, payloadOf(file));
+  if (payload.type != "V2" && !readerOf(payload.type))
+    return payload.unknownType();
+  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, payload.read<uint8_t>(payload.type.back() - '0'));
+  return RawArray{payload.type, payload.sizes, std::move(bytes)};
+}
+
+Decoded decodeNpy(std::string_view file, std::vector<int64_t> *sizes) {
+  WAIOPS_ASSIGN(Payload payload, payloadOf(file));
+  WAIOPS_ASSIGN(Shape shape, shapeOf(payload.sizes, sizes != nullptr));
+  if (sizes)
+    *sizes = payload.sizes;
+  Reader read = readerOf(payload.type);
+  return read ? read(payload, shape) : payload.unknownType();
 }
 
 std::string encodeNpy(const Array &array) {
