@@ -11,6 +11,7 @@ if(NOT WAIOPS_RUNTIME_ONLY)
 endif()
 
 add_subdirectory(runtime)
+add_subdirectory(conformance/verify)
 if(NOT WAIOPS_RUNTIME_ONLY)
   add_subdirectory(dialect)
   add_subdirectory(lowering)

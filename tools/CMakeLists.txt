@@ -10,8 +10,10 @@ add_library(WaiopsCommands STATIC
   LocalDriver.cpp
   Options.cpp
   Run.cpp
-  Tune.cpp)
-target_link_libraries(WaiopsCommands PUBLIC WaiopsConformance PRIVATE CLI11::CLI11 WaiopsRuntime)
+  Tune.cpp
+  Verify.cpp)
+target_link_libraries(WaiopsCommands PUBLIC WaiopsConformance
+                      PRIVATE CLI11::CLI11 WaiopsRuntime WaiopsVerify)
 target_compile_options(WaiopsCommands PRIVATE -O0) # nothing here is worth its optimiser's time
 
 # For LocalDriver.cpp.

@@ -51,6 +51,7 @@ public:
     addConform();
     addBench();
     addTune();
+    addVerify();
     CLI::App &devices = command("devices", Command::Devices, "List the devices and their targets");
     addJson(devices);
   }
@@ -270,6 +271,20 @@ private:
       addCandidates(tune, "How many tiles to try for each layer; by default 16");
     else
       addTiles(tune);
+  }
+
+  void addVerify() {
+    CLI::App &verify =
+        command("verify", Command::Verify, "Hold one tensor to TOSA's accuracy rules");
+    VerifyOptions &to = options.verify;
+    value(verify, "--config", to.config, "JSON",
+          "The compliance config: a file, or the text itself")
+        ->required();
+    value(verify, "--name", to.name, "T", "The tensor's name in the config")->required();
+    value(verify, "--ref", to.reference, "FILE", "The reference's result, as .npy")->required();
+    value(verify, "--imp", to.result, "FILE", "The implementation's result")->required();
+    value(verify, "--bound", to.bound, "FILE",
+          "The reference's result on absolute values, which DOT_PRODUCT needs");
   }
 
   CLI::Option *addSizes(CLI::App &to) {

@@ -9,6 +9,10 @@ Exit execute(const Options &options, const Abilities &abilities) {
     return report(run(options, abilities.toolchain));
   if (options.command == Command::Devices)
     return report(devices(options, abilities.toolchain != nullptr));
+  if (options.command == Command::Verify) {
+    Result<Exit> exit = verifyFiles(options.verify);
+    return exit ? *exit : report(exit.failure());
+  }
   Result<Exit> exit = options.command == Command::Bench  ? bench(options, abilities.toolchain)
                       : options.command == Command::Tune ? tune(options, abilities.toolchain)
                                                          : conform(options, abilities);

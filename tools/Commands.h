@@ -13,7 +13,7 @@ struct Abilities {
   decltype(&conformance::prepareCases) prepareCases = nullptr;
 };
 
-/// Runs any of the five that follow.
+/// Runs `verify`, or any of the five that follow.
 Exit execute(const Options &options, const Abilities &abilities);
 
 Status run(const Options &options, const Toolchain *toolchain);

@@ -5,6 +5,7 @@
 #include "host/run/FrameFiles.h"
 #include "host/run/Toolchain.h"
 #include "tools/Console.h"
+#include "tools/Verify.h"
 
 namespace waiops::tools {
 
@@ -15,6 +16,7 @@ enum class Command {
   Bench,
   Tune,
   Devices,
+  Verify,
   Import,
   // Of waiops-translate.
   ImportGraph,
@@ -51,6 +53,8 @@ struct Options {
   std::string output, spelling;
   std::vector<std::string> targets;
   bool noBase = false;
+
+  VerifyOptions verify;
 
   std::string calibration, bits = "auto", maxSize, report;
   std::optional<double> targetSnr;

@@ -1,0 +1,8 @@
+foreach(kind Shared Static)
+  string(TOLOWER verify-from-c-${kind} program)
+  add_executable(${program} FromC.c)
+  target_link_libraries(${program} PRIVATE WaiopsVerify${kind} m)
+  target_compile_options(${program} PRIVATE -std=c99 -pedantic)
+  add_test(NAME Verify.FromC.${kind} COMMAND ${program})
+  set_tests_properties(Verify.FromC.${kind} PROPERTIES LABELS quick)
+endforeach()
