@@ -59,7 +59,9 @@ public:
   }
 };
 
-Status checkInput(const InputDeclaration &input) {
+} // namespace
+
+Status checkEntryRanges(const InputDeclaration &input) {
   Ranges ranges;
   ranges.name(input.name);
   ranges.integer("channels", input.channels, ops::kChannelsRange);
@@ -75,14 +77,14 @@ Status checkInput(const InputDeclaration &input) {
   return ranges.verdict();
 }
 
-Status checkScalar(const ScalarDeclaration &scalar) {
+Status checkEntryRanges(const ScalarDeclaration &scalar) {
   Ranges ranges;
   ranges.name(scalar.name);
   ranges.ordered(scalar.range);
   return ranges.verdict();
 }
 
-Status checkNode(const Node &node) {
+Status checkEntryRanges(const Node &node) {
   Ranges ranges;
   ranges.names(node.in);
   ranges.names(node.out);
@@ -90,7 +92,11 @@ Status checkNode(const Node &node) {
   return checkOperatorRanges(node.op);
 }
 
-} // namespace
+Status checkEntryRanges(const std::string &name) {
+  Ranges ranges;
+  ranges.name(name);
+  return ranges.verdict();
+}
 
 Status checkOperatorRanges(const ops::Operator &op) {
   Ranges ranges;
@@ -107,10 +113,10 @@ Status checkDeclarationRanges(const Listing &listing) {
   ranges.require(!listing.inputs.empty(), "inputs is empty, and must have at least one entry");
   WAIOPS_TRY(ranges.verdict());
   for (size_t index = 0; index < listing.inputs.size(); ++index)
-    if (Status status = checkInput(listing.inputs[index]); !status)
+    if (Status status = checkEntryRanges(listing.inputs[index]); !status)
       return inContext(joinText("input ", index), status.failure());
   for (size_t index = 0; index < listing.scalars.size(); ++index)
-    if (Status status = checkScalar(listing.scalars[index]); !status)
+    if (Status status = checkEntryRanges(listing.scalars[index]); !status)
       return inContext(joinText("scalar ", index), status.failure());
   return ok();
 }
@@ -118,7 +124,7 @@ Status checkDeclarationRanges(const Listing &listing) {
 Status checkFieldRanges(const Listing &listing) {
   WAIOPS_TRY(checkDeclarationRanges(listing));
   for (size_t index = 0; index < listing.nodes.size(); ++index)
-    if (Status status = checkNode(listing.nodes[index]); !status)
+    if (Status status = checkEntryRanges(listing.nodes[index]); !status)
       return inContext(describeOperator(index, nameOf(listing.nodes[index].op)), status.failure());
   Ranges ranges;
   ranges.require(!listing.outputs.empty(), "outputs is empty, and must have at least one entry");

@@ -12,6 +12,12 @@ Status checkFieldRanges(const Listing &listing);
 Status checkDeclarationRanges(const Listing &listing);
 Status checkOperatorRanges(const ops::Operator &op);
 
+/// The same for one entry of a list, which the reader need not then keep.
+Status checkEntryRanges(const InputDeclaration &input);
+Status checkEntryRanges(const ScalarDeclaration &scalar);
+Status checkEntryRanges(const Node &node);
+Status checkEntryRanges(const std::string &name);
+
 /// The refusal of a word that is not among a field's choices.
 Failure unknownWord(const ops::Field &field, std::string_view word);
 /// Sets a field that is an ops::Word, and says whether `word` is one of its choices.

@@ -163,16 +163,18 @@ Status Connector::connect(Listing &listing) {
 
 } // namespace
 
-Status checkCounts(const Listing &listing) {
-  const std::pair<std::string_view, size_t> counts[] = {{"inputs", listing.inputs.size()},
-                                                        {"scalars", listing.scalars.size()},
-                                                        {"operators", listing.nodes.size()},
-                                                        {"outputs", listing.outputs.size()}};
-  for (auto [name, count] : counts)
-    if (int64_t(count) > ops::kMaxParts)
-      return loadRefusal(Code::TooLarge, 5, "the graph has ", count, " ", name,
-                         ", and the most allowed is ", ops::kMaxParts);
+Status checkCount(std::string_view parts, size_t count) {
+  if (int64_t(count) > ops::kMaxParts)
+    return loadRefusal(Code::TooLarge, 5, "the graph has ", count, " ", parts,
+                       ", and the most allowed is ", ops::kMaxParts);
   return ok();
+}
+
+Status checkCounts(const Listing &listing) {
+  WAIOPS_TRY(checkCount("inputs", listing.inputs.size()));
+  WAIOPS_TRY(checkCount("scalars", listing.scalars.size()));
+  WAIOPS_TRY(checkCount("operators", listing.nodes.size()));
+  return checkCount("outputs", listing.outputs.size());
 }
 
 Status connectGraph(Listing &listing) { return Connector().connect(listing); }

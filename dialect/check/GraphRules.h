@@ -7,6 +7,8 @@
 namespace waiops {
 
 Status checkCounts(const Listing &listing);
+/// The same for one list, of `parts` such as "inputs".
+Status checkCount(std::string_view parts, size_t count);
 
 /// Resolves every name, and gives each tensor and operator its channels.
 Status connectGraph(Listing &listing);

@@ -7,6 +7,7 @@
 #include <boost/json/serialize.hpp>
 
 #include <charconv>
+#include <utility>
 
 namespace waiops::json {
 namespace {
@@ -63,13 +64,16 @@ struct Document::Builder {
   bool on_int64(int64_t, Text part, Error &) { return gather(part) && addNumber(); }
   bool on_uint64(uint64_t, Text part, Error &) { return gather(part) && addNumber(); }
   bool on_double(double, Text part, Error &) { return gather(part) && addNumber(); }
-  bool on_bool(bool value, Error &) { return add(Kind::Boolean, value); }
-  bool on_null(Error &) { return add(Kind::Null, 0); }
+  bool on_bool(bool value, Error &) { return addValue(Kind::Boolean, value); }
+  bool on_null(Error &) { return add(Kind::Null); }
 
-  bool add(Kind kind, int64_t payload, size_t size = 0) {
-    document.tokens.push_back({kind, uint32_t(size), payload});
+  bool add(Kind kind, Extent extent = {}) {
+    document.kinds.push_back(kind);
+    document.extents.push_back(extent);
     return true;
   }
+
+  bool addValue(Kind kind, int64_t value) { return add(kind, std::bit_cast<Extent>(value)); }
 
   bool gather(Text part) {
     pending.append(part.data(), part.size());
@@ -77,7 +81,7 @@ struct Document::Builder {
   }
 
   bool addText(Kind kind) {
-    add(kind, int64_t(document.texts.size()), pending.size());
+    add(kind, {uint32_t(document.texts.size()), uint32_t(pending.size())});
     document.texts += pending;
     pending.clear();
     return true;
@@ -90,24 +94,24 @@ struct Document::Builder {
     if (!value)
       return addText(Kind::LongInteger);
     pending.clear();
-    return add(Kind::Integer, *value);
+    return addValue(Kind::Integer, *value);
   }
 
   bool open(Kind kind) {
-    containers.push_back(document.tokens.size());
-    return add(kind, 0);
+    containers.push_back(document.kinds.size());
+    return add(kind);
   }
 
   Value close(size_t size) {
     size_t position = containers.back();
     containers.pop_back();
-    document.tokens[position].size = uint32_t(size);
-    document.tokens[position].payload = int64_t(document.tokens.size());
+    document.extents[position] = {uint32_t(document.kinds.size()), uint32_t(size)};
     return {document, position};
   }
 
   void noteRepeatedKey(Value object) {
     std::vector<std::string_view> keys;
+    keys.reserve(object.size());
     object.forEachMember([&](std::string_view key, Value) { keys.push_back(key); });
     std::ranges::sort(keys);
     if (auto twice = std::ranges::adjacent_find(keys); twice != keys.end() && !repeatedKey)
@@ -169,30 +173,43 @@ std::optional<Value> Value::find(std::string_view key, Kind kind) const {
 }
 
 std::string Value::serialise() const {
-  std::string inside;
-  auto separator = [&] { return inside.empty() ? "" : ","; };
+  std::string out;
+  appendTo(out);
+  return out;
+}
+
+void Value::appendTo(std::string &out) const {
+  const char *separator = "";
   switch (kind()) {
   case Kind::Null:
-    return "null";
+    out += "null";
+    break;
   case Kind::Boolean:
-    return integer() ? "true" : "false";
+    out += integer() ? "true" : "false";
+    break;
   case Kind::Integer:
-    return std::to_string(integer());
+    out += std::to_string(integer());
+    break;
   case Kind::LongInteger:
   case Kind::Real:
-    return std::string(text());
+    out += text();
+    break;
   case Kind::String:
-    return quote(text());
+    out += quote(text());
+    break;
   case Kind::Array:
-    forEachEntry([&](Value entry) { inside += separator() + entry.serialise(); });
-    return "[" + inside + "]";
+    out += '[';
+    forEachEntry([&](Value entry) { entry.appendTo(out += std::exchange(separator, ",")); });
+    out += ']';
+    break;
   case Kind::Object:
+    out += '{';
     forEachMember([&](std::string_view key, Value value) {
-      inside += separator() + quote(key) + ":" + value.serialise();
+      value.appendTo(out.append(std::exchange(separator, ",")).append(quote(key)).append(":"));
     });
-    return "{" + inside + "}";
+    out += '}';
+    break;
   }
-  return inside;
 }
 
 std::string quote(std::string_view text) {

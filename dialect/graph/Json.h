@@ -6,6 +6,7 @@
 
 #include "runtime/core/Status.h"
 
+#include <bit>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -28,13 +29,15 @@ private:
   friend class Value;
   struct Builder;
 
-  struct Token {
-    Kind kind;
-    uint32_t size;   ///< A container's entries, or the bytes of a text.
-    int64_t payload; ///< A value, where a text starts, or the token past a container's contents.
+  /// An Integer or a Boolean keeps its value in these 64 bits instead.
+  struct Extent {
+    uint32_t place; ///< Where a text starts, or the token past a container's contents.
+    uint32_t size;  ///< The bytes of a text, or a container's entries.
   };
 
-  std::deque<Token> tokens;
+  // Kept apart, so that a token takes nine bytes: a file may have one for every two of its own.
+  std::deque<Kind> kinds;
+  std::deque<Extent> extents;
   std::string texts;
 };
 
@@ -43,17 +46,17 @@ class Value {
 public:
   Value(const Document &document, size_t position) : document(&document), position(position) {}
 
-  Kind kind() const { return token().kind; }
+  Kind kind() const { return document->kinds[position]; }
   /// "an array", for messages.
   std::string_view describeKind() const;
   /// Of an Integer or a Boolean.
-  int64_t integer() const { return token().payload; }
+  int64_t integer() const { return std::bit_cast<int64_t>(extent()); }
   /// Of a String, or how a LongInteger or a Real was written.
   std::string_view text() const {
-    return std::string_view(document->texts).substr(token().payload, token().size);
+    return std::string_view(document->texts).substr(extent().place, extent().size);
   }
   /// Of an array or an object.
-  size_t size() const { return token().size; }
+  size_t size() const { return extent().size; }
 
   /// Calls `visit(value)` for each entry of an array.
   template <class Visit> void forEachEntry(Visit visit) const {
@@ -74,8 +77,9 @@ public:
   std::string serialise() const;
 
 private:
-  const Document::Token &token() const { return document->tokens[position]; }
-  size_t end() const { return kind() >= Kind::Array ? size_t(token().payload) : position + 1; }
+  void appendTo(std::string &out) const;
+  Document::Extent extent() const { return document->extents[position]; }
+  size_t end() const { return kind() >= Kind::Array ? extent().place : position + 1; }
   Value first() const { return {*document, position + 1}; }
   Value next() const { return {*document, end()}; }
 

@@ -1,6 +1,7 @@
 #include "dialect/graph/Reader.h"
 
 #include "dialect/check/FieldRanges.h"
+#include "dialect/check/GraphRules.h"
 #include "dialect/check/Refusal.h"
 #include "dialect/graph/Safetensors.h"
 #include "dialect/graph/Writer.h"
@@ -59,7 +60,11 @@ public:
       return *malformedFault;
     if (rangeFault)
       return *rangeFault;
-    return listing;
+    if (!countFault && !namesFault)
+      return listing;
+    // The listing lacks the entries that were too many, so it goes no further than step 4.
+    WAIOPS_TRY(checkFieldRanges(listing));
+    return countFault ? *countFault : *namesFault;
   }
 
 private:
@@ -147,7 +152,7 @@ private:
     read(name, value, target.emplace());
   }
 
-  template <class T> void read(std::string_view name, Value value, std::vector<T> &target) {
+  void read(std::string_view name, Value value, std::vector<int64_t> &target) {
     if (!expect(name, value, Kind::Array, "an array"))
       return;
     target.reserve(value.size());
@@ -224,6 +229,33 @@ private:
 
   // ---- The parts of a graph ----
 
+  /// Keeps an entry of a list that has room for it. Past that the graph will be refused, and an
+  /// entry, which is far larger than its text, is only held to steps 3 and 4.
+  template <class T> void readEntry(std::string_view key, Value value, std::vector<T> &entries) {
+    if (malformedFault) // nothing can come before it
+      return;
+    if (std::ssize(entries) < ops::kMaxParts)
+      return read(key, value, entries.emplace_back());
+    size_t lists = storage.size();
+    T surplus;
+    read(key, value, surplus);
+    if (!malformedFault && !rangeFault)
+      if (Status status = checkEntryRanges(surplus); !status)
+        note(rangeFault, status.failure());
+    storage.resize(lists);
+  }
+
+  void readNames(Object &node, std::string_view key, std::vector<std::string> &names) {
+    static_assert(ops::kMaxParts >= ops::kMaxChannels, "a concat may have an operand a channel");
+    std::optional<Value> list = node.member(key, true);
+    if (!list || !expect(key, *list, Kind::Array, "an array"))
+      return;
+    list->forEachEntry([&](Value entry) { readEntry(key, entry, names); });
+    if (list->size() > ops::kMaxParts)
+      note(namesFault, loadRefusal(Code::ModelMismatch, 6, key, " has ", list->size(),
+                                   " names, and no operator has more than ", ops::kMaxParts));
+  }
+
   void read(std::string_view name, Value value, StateDeclaration &state) {
     Object object(*this, name, value);
     object.required("next", state.next);
@@ -257,8 +289,8 @@ private:
     Object object(*this, name, value);
     std::string op;
     object.required("op", op);
-    object.required("in", node.in);
-    object.required("out", node.out);
+    readNames(object, "in", node.in);
+    readNames(object, "out", node.out);
     std::optional<ops::Operator> known = ops::operatorNamed(op);
     if (!known)
       return; // `op` is missing or not a string, which has been noted
@@ -269,20 +301,21 @@ private:
         readField(field, *given);
   }
 
-  /// Messages name each entry as `noun` and its number.
+  /// Messages name each entry as `noun` and its number, and them all as `plural`.
   template <class T>
   void readParts(Object &graph, std::string_view key, bool required, std::string_view noun,
-                 std::vector<T> &parts) {
+                 std::string_view plural, std::vector<T> &parts) {
     std::optional<Value> list = graph.member(key, required);
     if (!list || !expect(key, *list, Kind::Array, "an array"))
       return;
     size_t index = 0;
     list->forEachEntry([&](Value entry) {
-      context = joinText(noun, " ", index++);
-      if (!malformedFault) // nothing can come before it, and "{}" is far smaller than a part
-        read(key, entry, parts.emplace_back());
+      context.assign(noun).append(" ").append(std::to_string(index++));
+      readEntry(key, entry, parts);
     });
     context.clear();
+    if (Status status = checkCount(plural, list->size()); !status)
+      note(countFault, status.failure());
   }
 
   Listing graph(Value root) {
@@ -290,10 +323,10 @@ private:
     Object object(*this, "the graph", root);
     object.member("format", true);
     object.optional("max_elems", listing.maxElements);
-    readParts(object, "inputs", true, "input", listing.inputs);
-    readParts(object, "scalars", false, "scalar", listing.scalars);
-    readParts(object, "ops", true, "op", listing.nodes);
-    object.required("outputs", listing.outputs);
+    readParts(object, "inputs", true, "input", "inputs", listing.inputs);
+    readParts(object, "scalars", false, "scalar", "scalars", listing.scalars);
+    readParts(object, "ops", true, "op", "operators", listing.nodes);
+    readParts(object, "outputs", true, "output", "outputs", listing.outputs);
     std::optional<Value> meta = object.member("meta", false);
     if (meta && expect("meta", *meta, Kind::Object, "an object"))
       listing.meta = meta->serialise();
@@ -304,7 +337,8 @@ private:
   ListStorage &storage;
   std::set<std::string> named;
   std::string context;
-  std::optional<Failure> malformedFault, rangeFault;
+  /// The first of each of steps 3, 4, 5 and 6.
+  std::optional<Failure> malformedFault, rangeFault, countFault, namesFault;
 };
 
 } // namespace

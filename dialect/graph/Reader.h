@@ -12,7 +12,7 @@ namespace waiops {
 using ListStorage = std::deque<std::vector<int64_t>>;
 
 /// The listing's constants are views of `bytes` and of `storage`. What a listing cannot hold, such
-/// as an integer past 64 bits, is refused here as step 4 would.
+/// as an integer past 64 bits or too many operators, is refused here as steps 4 to 6 would.
 Result<Listing> readListing(std::string_view bytes, ListStorage &storage);
 
 /// The first clause of step 1.

@@ -29,11 +29,13 @@ template <class... Parts> Failure malformed(const Parts &...parts) {
 Result<std::vector<int64_t>> readSizes(json::Value entry, std::string_view key) {
   std::optional<json::Value> list = entry.find(key, Kind::Array);
   std::vector<int64_t> sizes;
-  if (list)
+  if (list) {
+    sizes.reserve(list->size());
     list->forEachEntry([&](json::Value size) {
       if (size.kind() == Kind::Integer && size.integer() >= 0)
         sizes.push_back(size.integer());
     });
+  }
   if (!list || sizes.size() != list->size())
     return malformed(key, " must be an array of sizes");
   return sizes;

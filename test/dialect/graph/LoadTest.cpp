@@ -73,6 +73,31 @@ TEST(Load, GivesTheFirstStepThatFailsAnywhereInTheFile) {
   }
 }
 
+TEST(Load, HoldsPartsPastTheCapToTheEarlierSteps) {
+  std::string most = repeated(65536, [](size_t) { return opText("abs"); });
+  auto after = [&](const std::string &op) { return verdictOn(graphText(most + "," + op)); };
+  EXPECT_THAT(verdictOn(graphText(most)), StartsWith("model_mismatch at load:6"));
+  EXPECT_THAT(after(opText("rescale", R"("shift": [62])") + "," + opText("abs")),
+              StartsWith("too_large at load:5: the graph has 65538 operators"));
+  EXPECT_THAT(after(opText("rescale", R"("shift": [63])")),
+              StartsWith("field_range at load:4: op 65536 (rescale): shift has 63"));
+  EXPECT_THAT(verdictOn(graphText(opText("rescale", R"("shift": [63])") + "," + most)),
+              StartsWith("field_range at load:4: op 0 (rescale): shift has 63"));
+  EXPECT_THAT(after("{}"), StartsWith("malformed at load:3: op 65536"));
+}
+
+TEST(Load, TakesAnOperandForEachChannel) {
+  auto concat = [](std::string_view last) {
+    return verdictOn(graphText(
+        joinText(R"({"op": "concat", "out": ["y"], "in": [)",
+                 repeated(65536, [](size_t) { return std::string("\"x\""); }), last, "]}")));
+  };
+  EXPECT_EQ(concat(""), "ok");
+  EXPECT_THAT(concat(R"(, "x")"), StartsWith("model_mismatch at load:6: op 0: in has 65537 names"));
+  EXPECT_THAT(concat(R"(, "")"), StartsWith("field_range at load:4"));
+  EXPECT_THAT(concat(", 1"), StartsWith("malformed at load:3"));
+}
+
 TEST(Load, ReadsTheFormatBeforeTheKeys) {
   EXPECT_THAT(verdictOn(R"({"format": "waiops/2", "new": 1})"),
               StartsWith("unsupported at load:2"));
