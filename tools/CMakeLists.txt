@@ -30,12 +30,16 @@ if(WAIOPS_RUNTIME_ONLY)
   return()
 endif()
 
+add_library(WaiopsTranslate STATIC Translate.cpp)
+target_link_libraries(WaiopsTranslate PUBLIC WaiopsCommands WaiopsConformancePrepare)
+target_compile_options(WaiopsTranslate PRIVATE -O0)
+
 add_executable(waiops waiops.cpp Check.cpp Import.cpp)
 target_link_libraries(waiops PRIVATE WaiopsImport)
 target_link_options(waiops PRIVATE LINKER:--build-id=sha1) # the cache knows a compiler by it
-add_executable(waiops-translate waiops-translate.cpp Translate.cpp)
+add_executable(waiops-translate waiops-translate.cpp)
 foreach(program waiops waiops-translate)
-  target_link_libraries(${program} PRIVATE WaiopsCommands WaiopsConformancePrepare)
+  target_link_libraries(${program} PRIVATE WaiopsTranslate)
   target_compile_options(${program} PRIVATE -O0)
 endforeach()
 

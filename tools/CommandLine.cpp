@@ -48,6 +48,8 @@ public:
       addImport();
       addCheck();
     }
+    if (compiler)
+      addCompile();
     addConform();
     addBench();
     addTune();
@@ -57,6 +59,7 @@ public:
   }
 
   void addTranslations() {
+    options.noCache = true;
     app.add_option("INPUT", options.paths,
                    "A graph (.json, .wai), MLIR (.mlir) or a bundle; '-' is standard input. Or "
                    "vectors: .jsonl files and folders")
@@ -80,11 +83,7 @@ public:
     value(app, "--spelling", options.spelling, "text|packed",
           "For --export-graph; by default packed for a .wai file, and else text")
         ->check(CLI::IsMember({"text", "packed"}).description(""));
-    value(app, "--target", options.targets, "T[,T...]",
-          "Names, such as vulkan-matrix, or files from `waiops devices --json`")
-        ->allow_extra_args(false)
-        ->delimiter(',');
-    app.add_flag("--no-base", options.noBase, "Leave out vulkan-base, which runs on any device");
+    addTargets(app);
     addMode(app);
     value(app, "--modes", options.modes, "LIST",
           "For vectors: the modes to compile; by default all");
@@ -164,9 +163,21 @@ private:
     addMode(to);
     to.get_option("--mode")->group(compiler ? "Options" : ""); // A bundle has its mode already.
     value(to, "--variant", options.variant, "NAME", "Use only this variant of the bundle");
+    addCache(to);
+  }
+
+  void addCache(CLI::App &to) {
     value(to, "--cache-dir", options.cacheFolder, "DIR",
           "Where compiled code is kept; by default $WAIOPS_CACHE_DIR, or ~/.cache/waiops");
     to.add_flag("--no-cache", options.noCache, "Neither read nor write the cache");
+  }
+
+  void addTargets(CLI::App &to) {
+    value(to, "--target", options.targets, "T[,T...]",
+          "Names, such as vulkan-matrix, or files from `waiops devices --json`")
+        ->allow_extra_args(false)
+        ->delimiter(',');
+    to.add_flag("--no-base", options.noBase, "Leave out vulkan-base, which runs on any device");
   }
 
   void addRun() {
@@ -214,6 +225,16 @@ private:
     value(check, "--device", options.device.name, "DEVICE", "vulkan[:N]");
     addMode(check);
     addJson(check);
+  }
+
+  void addCompile() {
+    CLI::App &compile = command("compile", Command::EmitBundle, "Compile a graph to a bundle");
+    addOneModel(compile);
+    value(compile, "-o,--output", options.output, "BUNDLE", "Where to write it")->required();
+    addTargets(compile);
+    addMode(compile);
+    addTiles(compile);
+    addCache(compile);
   }
 
   void addConform() {

@@ -96,6 +96,15 @@ private:
 
   Status emit() const {
     WAIOPS_ASSIGN(std::vector<Target> targets, chooseTargets());
+    // The cache, which `run` shares, holds a graph file's bundle for one target.
+    if (std::string extension = extensionOf(input); !graphOptions.cacheFolder.empty() &&
+                                                    targets.size() == 1 &&
+                                                    (extension == ".wai" || extension == ".json")) {
+      WAIOPS_ASSIGN(std::vector<uint8_t> file, Compiler().read(input));
+      WAIOPS_ASSIGN(std::vector<uint8_t> bundle,
+                    Compiler().compile(asText(file), targets[0], graphOptions));
+      return write(asText(bundle), false);
+    }
     WAIOPS_ASSIGN(Graph graph, loadAnyGraph(input, graphOptions.mode));
     WAIOPS_ASSIGN(std::vector<uint8_t> bundle, bundleOf(graph, targets));
     if (options.command == Command::EmitBundle)

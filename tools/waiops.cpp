@@ -10,6 +10,8 @@ int main(int argc, char **argv) {
       return report(check(options));
     if (options.command == Command::Import)
       return importModel(options);
+    if (options.command == Command::EmitBundle)
+      return report(translate(options));
     Compiler compiler;
     return execute(options, {&compiler, waiops::conformance::prepareCases});
   });
