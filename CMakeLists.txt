@@ -3,9 +3,22 @@ project(waiops VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WAIOPS_RUNTIME_ONLY "Build only the runtime and waiops-run, with no LLVM" OFF)
 option(WAIOPS_BUILD_TESTS "Build the tests" ON)
+include(CMakeDependentOption)
+cmake_dependent_option(WAIOPS_BUILD_PYTHON "Build the Python package, in build/python" ON
+                       "NOT WAIOPS_RUNTIME_ONLY" OFF)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Settings)
+
+# A wheel, from pyproject.toml: the runtime alone, by whatever compiler its user has.
+if(SKBUILD)
+  add_compile_options(-Wno-error -ffunction-sections -fdata-sections)
+  add_subdirectory(runtime)
+  add_subdirectory(conformance/verify)
+  add_subdirectory(python)
+  return()
+endif()
+
 if(NOT WAIOPS_RUNTIME_ONLY)
   include(Mlir)
 endif()
@@ -19,6 +32,9 @@ endif()
 add_subdirectory(host)
 add_subdirectory(conformance)
 add_subdirectory(tools)
+if(WAIOPS_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(WAIOPS_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)

@@ -9,6 +9,7 @@ cd "$(dirname "$0")"
 
 debian_packages=(
   ccache clang-22 clang-format-22 clang-tidy-22 cmake git lld-22 ninja-build python3 python3-venv
+  python3-dev
   libclang-rt-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
   flatbuffers-compiler libboost-json1.81-dev libcli11-dev libflatbuffers-dev libpng-dev libssl-dev
   libgmock-dev libgtest-dev libxxhash-dev libz3-dev

@@ -117,7 +117,7 @@ def main() -> int:
     if cpp := [file for file in files if file.suffix in (".c", ".cpp", ".h")]:
         results["clang-format"] = run("clang-format-22", "--dry-run", "--Werror", *cpp)
         results["clang-tidy"] = tidy(cpp, arguments.jobs)
-    if python := [file for file in files if file.suffix == ".py"]:
+    if python := [file for file in files if file.suffix in (".py", ".pyi")]:
         results["ruff"] = run(PYTHON_TOOLS / "ruff", "check", *python)
     if typed := [file for file in python if not file.is_relative_to(ROOT / "test")]:
         results["mypy"] = run(PYTHON_TOOLS / "mypy", *typed)

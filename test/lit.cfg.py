@@ -8,6 +8,7 @@ Features, for REQUIRES:
   validation  the Vulkan validation layers are on
   runs-T      this processor runs the CPU target T, such as runs-x86-64-avx2
   native      it runs some CPU target
+  python      the Python package is built; %venv is the interpreter that it is for
   sanitized   the build has ASan and UBSan
   full        lit was given `--param tier=full`
 
@@ -35,7 +36,7 @@ config.test_exec_root = str(build / "test")
 
 search_path = [build / "bin", config.llvm_tools, prefix / "bin", os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, search_path))
-config.environment["PYTHONPATH"] = str(root / "conformance")
+config.environment["PYTHONPATH"] = os.pathsep.join([str(root / "conformance"), str(build / "python")])
 config.environment["WAIOPS_SHARED"] = str(shared)
 config.environment["XDG_CACHE_HOME"] = config.environment["WAIOPS_CACHE_DIR"]
 
@@ -45,6 +46,8 @@ features = {
     "lavapipe": driver is not None,
     "matrix": driver is not None and Path(driver).is_relative_to(prefix),
     "validation": "WAIOPS_VALIDATE" in config.environment,
+    # A sanitised extension cannot be loaded into a plain interpreter.
+    "python": bool(config.python) and not config.sanitized,
     "sanitized": config.sanitized,
     "full": lit_config.params.get("tier") == "full",
 }

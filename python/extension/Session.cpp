@@ -1,0 +1,111 @@
+#include "python/extension/Session.h"
+
+namespace waiops::python {
+namespace {
+
+std::vector<waiops_type> typesOf(const Bundle &bundle, waiops_role role, size_t count) {
+  std::vector<waiops_type> types;
+  for (size_t index = 0; index < count; ++index) {
+    waiops_value_info info = WAIOPS_INIT(waiops_value_info);
+    check(waiops_bundle_value_info(bundle.handle.get(), role, index, &info));
+    types.push_back(narrowestType(info.lo, info.hi));
+  }
+  return types;
+}
+
+waiops_status createSession(waiops_model *model, uint64_t memoryCap, waiops_session **session) {
+  waiops_session_options options = WAIOPS_INIT(waiops_session_options);
+  options.memory_cap = memoryCap;
+  return waiops_session_create(model, &options, session);
+}
+
+std::string toText(waiops_shape shape) {
+  return "(" + std::to_string(shape.channels) + ", " + std::to_string(shape.height) + ", " +
+         std::to_string(shape.width) + ")";
+}
+
+void requireShape(const Readable &out, size_t index, waiops_shape wanted) {
+  waiops_shape given = shapeOf(out);
+  if (given.channels != wanted.channels || given.height != wanted.height ||
+      given.width != wanted.width)
+    throw Failure{WAIOPS_USAGE, "out has the shape " + toText(given) + ", and output " +
+                                    std::to_string(index) + " has " + toText(wanted)};
+}
+
+} // namespace
+
+Session::Session(const Model &model, const Bundle &bundle, uint64_t memoryCap)
+    : handle(createSession, model.get(), memoryCap),
+      outputTypes(typesOf(bundle, WAIOPS_ROLE_OUTPUT, bundle.info.output_count)),
+      stateTypes(typesOf(bundle, WAIOPS_ROLE_STATE, bundle.info.state_count)) {}
+
+template <class Work> void Session::withoutGil(Work work) {
+  waiops_session *session = handle.get();
+  nb::gil_scoped_release released;
+  std::lock_guard lock(turn);
+  work(session);
+}
+
+nb::tuple Session::decode(const std::vector<Readable> &inputs, const std::vector<int64_t> &scalars,
+                          nb::handle out) {
+  std::vector<Readable> given;
+  if (!out.is_none())
+    for (nb::handle array : out)
+      given.emplace_back(nb::cast<Writable>(array, /*convert=*/false));
+  std::vector<NewArray> made;
+  withoutGil([&](waiops_session *session) {
+    std::vector<waiops_shape> shapes;
+    for (const Readable &input : inputs)
+      shapes.push_back(shapeOf(input));
+    check(waiops_session_reshape(session, shapes.data(), shapes.size(), scalars.data(),
+                                 scalars.size()));
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      waiops_buffer buffer = bufferOf(inputs[index]);
+      check(waiops_session_bind_input(session, index, &buffer));
+    }
+    for (size_t index = 0; index < outputTypes.size(); ++index) {
+      waiops_shape shape;
+      check(waiops_session_output_shape(session, index, &shape));
+      if (!given.empty())
+        requireShape(given.at(index), index, shape);
+      waiops_buffer buffer = given.empty() ? made.emplace_back(shape, outputTypes[index]).buffer()
+                                           : bufferOf(given[index]);
+      check(waiops_session_bind_output(session, index, &buffer));
+    }
+    check(waiops_session_submit(session));
+    check(waiops_session_wait(session));
+  });
+  if (!given.empty())
+    return nb::tuple(out);
+  nb::list results;
+  for (NewArray &array : made)
+    results.append(array.release());
+  return nb::tuple(results);
+}
+
+void Session::resetState() {
+  withoutGil([](waiops_session *session) { check(waiops_session_reset_state(session)); });
+}
+
+std::optional<NumpyArray> Session::readState(size_t index) {
+  std::optional<NewArray> array;
+  withoutGil([&](waiops_session *session) {
+    waiops_shape shape;
+    check(waiops_session_state_shape(session, index, &shape));
+    if (shape.channels == 0)
+      return;
+    waiops_buffer buffer = array.emplace(shape, stateTypes[index]).buffer();
+    check(waiops_session_read_state(session, index, &buffer));
+  });
+  return array ? std::optional(array->release()) : std::nullopt;
+}
+
+void Session::writeState(size_t index, const Readable &array) {
+  withoutGil([&](waiops_session *session) {
+    waiops_shape shape = shapeOf(array);
+    waiops_buffer buffer = bufferOf(array);
+    check(waiops_session_write_state(session, index, &shape, &buffer));
+  });
+}
+
+} // namespace waiops::python

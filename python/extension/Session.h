@@ -1,0 +1,32 @@
+// A session of the C API, on which Python's threads may take turns. Internal.
+#pragma once
+
+#include "python/extension/Arrays.h"
+
+#include <mutex>
+#include <vector>
+
+namespace waiops::python {
+
+/// Every method is called with the GIL, and gives it up once: taking it back can cost a whole
+/// switching interval when other threads are busy.
+class Session {
+public:
+  Session(const Model &model, const Bundle &bundle, uint64_t memoryCap);
+
+  /// Gives `out`, filled, or else new arrays.
+  nb::tuple decode(const std::vector<Readable> &inputs, const std::vector<int64_t> &scalars,
+                   nb::handle out);
+  void resetState();
+  std::optional<NumpyArray> readState(size_t index);
+  void writeState(size_t index, const Readable &array);
+
+private:
+  template <class Work> void withoutGil(Work work);
+
+  DeviceHandle<waiops_session, waiops_session_release> handle;
+  std::vector<waiops_type> outputTypes, stateTypes;
+  std::mutex turn;
+};
+
+} // namespace waiops::python

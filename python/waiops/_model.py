@@ -1,0 +1,287 @@
+"""Models on devices, and sequences of decodes."""
+
+import dataclasses
+import os
+import threading
+import weakref
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from itertools import zip_longest
+from typing import Any
+
+import numpy as np
+
+from . import _arguments, _runtime
+from ._bundle import Bundle, Source, open_source
+from ._errors import error
+from ._files import PathLike
+from ._graph import Certificate
+from ._placement import Options, Placement, place
+from ._tensors import Array, ScalarInfo, TensorInfo, TensorLike
+
+Scalars = Iterable[int] | Mapping[str, int]
+
+
+class _Decoder(ABC):
+    """What a model and a sequence share: how they are called."""
+
+    bundle: Bundle
+
+    def __call__(
+        self,
+        /,
+        *inputs: TensorLike,
+        scalars: Scalars | None = None,
+        real: bool = False,
+        out: Any = None,
+        **named: TensorLike,
+    ) -> Any:
+        """As decode(), but a graph's only output comes back alone."""
+        outputs = self._call(inputs, scalars, real, out, named)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def decode(
+        self,
+        /,
+        *inputs: TensorLike,
+        scalars: Scalars | None = None,
+        real: bool = False,
+        out: Any = None,
+        **named: TensorLike,
+    ) -> tuple[Array, ...]:
+        """Runs the graph with the GIL released, and gives its outputs in order.
+
+        Inputs and scalars go in order or by name. Real inputs are quantised, and with `real`,
+        outputs that have a scale come back as float32. `out` takes a tensor to fill for each
+        output, of any layout and any integer type that holds the bound.
+        """
+        return self._call(inputs, scalars, real, out, named)
+
+    def _call(
+        self, inputs: Any, scalars: Any, real: bool, out: Any, named: Mapping[str, Any]
+    ) -> tuple[Array, ...]:
+        bundle = self.bundle
+        values: list[int] = []
+        if named or scalars is not None:
+            inputs, values = _arguments.arrange(bundle, inputs, scalars, named)
+        declared = bundle.inputs[: len(inputs)]
+        arrays = [_arguments.readable(*pair) for pair in zip_longest(inputs, declared)]
+        targets = None if out is None else _arguments.writable(out, bundle.outputs)
+        if real and targets:
+            raise error("usage", "out receives integers, so it does not go with real=True")
+        if real and not any(info.scale for info in bundle.outputs):
+            raise error("usage", "real=True needs a scale, and the graph's meta.io gives none")
+
+        if any(array.ndim == 4 for array in (arrays + targets if targets else arrays)):
+            outputs = self._run_batch(arrays, values, targets)
+        else:
+            outputs = self._run(arrays, values, targets)
+        if real:
+            pairs = zip(bundle.outputs, outputs, strict=True)
+            return tuple(info.dequantise(array) if info.scale else array for info, array in pairs)
+        return outputs
+
+    def _run_batch(
+        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
+    ) -> tuple[Array, ...]:
+        """Item by item. An input with no batch dimension serves every item."""
+        counts = {len(array) for array in inputs if array.ndim == 4}
+        counts |= {len(array) if array.ndim == 4 else 0 for array in out or ()}
+        if len(counts) != 1 or 0 in counts:
+            shapes = ", ".join(str(array.shape) for array in inputs + (out or []))
+            raise error("usage", f"a batch has one size, of at least 1; the shapes are {shapes}")
+        count = counts.pop()
+        self._check_batch(count)
+        for item in range(count):
+            given = [array[item] if array.ndim == 4 else array for array in inputs]
+            results = self._run(given, scalars, out and [array[item] for array in out])
+            if out is None and count == 1:
+                return tuple(array[np.newaxis] for array in results)
+            if out is None:
+                out = [np.empty((count, *array.shape), array.dtype) for array in results]
+                for batch, array in zip(out, results, strict=True):
+                    batch[0] = array
+        return tuple(out or ())
+
+    @abstractmethod
+    def _check_batch(self, count: int) -> None: ...
+
+    @abstractmethod
+    def _run(
+        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
+    ) -> tuple[Array, ...]: ...
+
+
+class Model(_Decoder):
+    """A graph on a device, from load(). Any number of threads may call it at once.
+
+    Calls are independent: each starts from the states' `init`. sequence() carries state.
+    """
+
+    def __init__(self, bundle: Bundle, options: Options, placement: Placement | None) -> None:
+        self.bundle = bundle
+        self._options = options
+        self._placement = placement
+        self._placing = threading.Lock()
+        _models.add(self)
+
+    @property
+    def inputs(self) -> tuple[TensorInfo, ...]:
+        return self.bundle.inputs
+
+    @property
+    def states(self) -> tuple[TensorInfo, ...]:
+        return self.bundle.states
+
+    @property
+    def scalars(self) -> tuple[ScalarInfo, ...]:
+        return self.bundle.scalars
+
+    @property
+    def outputs(self) -> tuple[TensorInfo, ...]:
+        return self.bundle.outputs
+
+    @property
+    def meta(self) -> dict[str, Any]:
+        return self.bundle.meta
+
+    @property
+    def device(self) -> str:
+        """Where it runs: `cpu`, `vulkan:N` or `interp`."""
+        device = self._placed().device
+        return device.name if device else "interp"
+
+    @property
+    def variant(self) -> str | None:
+        """Which of the bundle's variants runs. None on the interpreter."""
+        model = self._placed().model
+        return model.variant if model else None
+
+    def sequence(self) -> "Sequence":
+        """Starts a series of decodes that carries state."""
+        return Sequence(self)
+
+    def certificate(self) -> Certificate:
+        """The proven bounds, with the forms on this model's device."""
+        device = self._placed().device
+        target = device.handle.target if device else "vulkan-matrix"
+        return self.bundle.graph.certificate(target, self._options.mode)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A file of tiles is of no use on another machine, and never changes a result.
+        options = dataclasses.asdict(self._options) | {"tiles": None}
+        return _unpickle_model, (bytes(self.bundle), options)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (", ".join(i.name for i in each) for each in (self.inputs, self.outputs))
+        where = self.device if self._placement else self._options.device
+        return f"<waiops.Model ({inputs}) -> ({outputs}) on {where}>"
+
+    def _placed(self) -> Placement:
+        with self._placing:
+            self._placement = self._placement or place(self.bundle, self._options)
+            return self._placement
+
+    def _check_batch(self, count: int) -> None:
+        pass
+
+    def _run(
+        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
+    ) -> tuple[Array, ...]:
+        placement = self._placement or self._placed()
+        try:
+            session = placement.idle.pop()
+        except IndexError:
+            session = placement.new_session()
+        try:
+            if self.bundle.states and isinstance(session, _runtime.Session):
+                session.reset_state()
+            return session.decode(inputs, scalars, out)
+        finally:
+            placement.idle.append(session)
+
+
+class Sequence(_Decoder):
+    """A series of decodes, from Model.sequence(). One that fails leaves the state as it was."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.bundle = model.bundle
+        session = model._placed().new_session()
+        if not isinstance(session, _runtime.Session):
+            raise error("no_device", "the interpreter runs sequences only in `waiops run`")
+        self._session = session
+
+    def reset(self) -> None:
+        """Starts again: every state goes back to its `init`."""
+        self._session.reset_state()
+
+    def get_state(self, name: str) -> Array | None:
+        """A copy, or None while the state stands at its `init`."""
+        return self._session.read_state(self._state_number(name))
+
+    def set_state(self, name: str, tensor: TensorLike) -> None:
+        number = self._state_number(name)
+        array = _arguments.readable(tensor, self.bundle.states[number])
+        if array.ndim == 4:
+            self._check_batch(len(array))
+            array = array[0]
+        self._session.write_state(number, array)
+
+    def _state_number(self, name: str) -> int:
+        names = [info.name for info in self.bundle.states]
+        if name not in names:
+            raise error("usage", f"the graph has no state '{name}'; it has {names}")
+        return names.index(name)
+
+    def _check_batch(self, count: int) -> None:
+        if count != 1:
+            raise error("usage", f"a sequence takes one frame at a time, and not {count}")
+
+    def _run(
+        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
+    ) -> tuple[Array, ...]:
+        return self._session.decode(inputs, scalars, out)
+
+
+def load(
+    source: Source,
+    device: str = "auto",
+    *,
+    target: str | None = None,
+    variant: str | None = None,
+    mode: str = "default",
+    tiles: PathLike | None = None,
+    threads: int | None = None,
+    memory: int | None = None,
+) -> Model:
+    """Puts a graph or a bundle on a device. The source is a path, a file's bytes, a graph's JSON
+    as a dict, a Graph or a Bundle. Compiling a graph needs the `waiops` program.
+
+    `device` is `auto`, `cpu`, `vulkan`, `vulkan:N` or `interp`. The rest are as the flags of
+    `waiops run`; `memory` is in bytes.
+    """
+    table = None if tiles is None else os.path.abspath(tiles)
+    options = Options(device, target, variant, mode, table, threads, memory)
+    opened = open_source(source)
+    if isinstance(opened, Bundle) and (mode != "default" or table):
+        raise error("usage", "a bundle is compiled already; give mode and tiles to compile()")
+    placement = place(opened, options)
+    return Model(placement.bundle, options, placement)
+
+
+def _unpickle_model(bundle: bytes, options: dict[str, Any]) -> Model:
+    """Stored pickles name this function. It opens no device, as a scheduler may have none."""
+    return Model(Bundle(bundle), Options(**options), None)
+
+
+_models = weakref.WeakSet[Model]()
+
+
+def _forget_parents_placements() -> None:
+    """A forked child has none of a device's threads, so its models load again when called."""
+    for model in _models:
+        model._placement, model._placing = None, threading.Lock()
+
+
+os.register_at_fork(after_in_child=_forget_parents_placements)
