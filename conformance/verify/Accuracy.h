@@ -15,12 +15,17 @@ inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// The results that comply.
 struct Allowed {
-  double low = kInfinity, high = -kInfinity; ///< A closed interval, which starts empty.
-  bool zero = false;                         ///< Of either sign, even outside the interval.
+  /// A closed interval, which starts empty, of results times `sign`. Swapping the ends for a
+  /// negative reference would be a branch that real data cannot predict.
+  double inner = kInfinity, outer = -kInfinity, sign = 1;
+  bool zero = false; ///< Of either sign, even outside the interval.
   bool nan = false;
 
+  double low() const { return sign * (sign < 0 ? outer : inner); }
+  double high() const { return sign * (sign < 0 ? inner : outer); }
+
   bool contains(double result) const {
-    return (low <= result && result <= high) || (zero && result == 0) ||
+    return (inner <= result * sign && result * sign <= outer) || (zero && result == 0) ||
            (nan && std::isnan(result));
   }
 };
@@ -31,14 +36,13 @@ inline Allowed allowedAround(double reference, Tolerance error, const FloatForma
   if (std::isnan(reference))
     return {.nan = true};
   if (!std::isfinite(error.inward) || !std::isfinite(error.outward))
-    return {-kInfinity, kInfinity, true, true};
+    return {-kInfinity, kInfinity, 1, true, true};
   auto widened = [&](double end) {
     return std::abs(end) > format.normalMax() ? std::copysign(kInfinity, end) : end;
   };
   double inner = widened(std::abs(reference) - error.inward);
   double outer = widened(std::abs(reference) + error.outward);
-  bool flushable = inner < format.normalMin;
-  return reference < 0 ? Allowed{-outer, -inner, flushable} : Allowed{inner, outer, flushable};
+  return {inner, outer, std::copysign(1.0, reference), inner < format.normalMin};
 }
 
 /// tosa_reference_check_fp. A unit in the last place is that of the reference's binade, and zero,

@@ -4,6 +4,7 @@
 #include "runtime/core/Text.h"
 
 #include <array>
+#include <cstring>
 
 namespace waiops::verify {
 namespace {
@@ -39,6 +40,9 @@ Violation scan(const Operands &operands, Complies complies, Limit limit) {
 }
 
 Violation checkIntegers(const Operands &operands) {
+  const Operand &a = operands.reference, &b = operands.result;
+  if (a.type == b.type && std::memcmp(a.data, b.data, a.count * a.type->bytes) == 0)
+    return std::nullopt;
   return scan<long double>(
       operands, [](auto reference, auto, auto result) { return reference == result; },
       [](auto...) { return "the limit on the error is 0"; });
@@ -50,10 +54,10 @@ std::string spellLimit(Tolerance error, const Allowed &allowed) {
   std::string text = "the limit on the error is " + spellNumber(error.outward);
   if (error.inward != error.outward)
     text += joinText(" (", spellNumber(error.inward), " toward zero)");
-  text += ", which allows " + spellNumber(allowed.low);
-  if (allowed.low != allowed.high)
-    text += " to " + spellNumber(allowed.high);
-  return allowed.zero && (allowed.low > 0 || allowed.high < 0) ? text + ", and 0" : text;
+  text += ", which allows " + spellNumber(allowed.low());
+  if (allowed.inner != allowed.outer)
+    text += " to " + spellNumber(allowed.high());
+  return allowed.zero && allowed.inner > 0 ? text + ", and 0" : text;
 }
 
 /// For the modes that differ only in `tolerance(reference)`.

@@ -145,7 +145,7 @@ struct Payload {
     if (fortranOrder)
       transposeInto(to, elementBytes);
     else
-      std::copy_n(bytes.data(), needed, to);
+      std::ranges::copy(bytes, to);
     if (descr.starts_with('>'))
       for (size_t start = 0; start < needed; start += elementBytes)
         std::reverse(to + start, to + start + elementBytes);
