@@ -18,6 +18,12 @@ case $* in
 esac
 
 ./setup.sh
+# The verifier's peer. Only its C library is used, and its pins of NumPy and others are not ours.
+if [[ $tier == full && ! -d .deps/tosa-tools ]]; then
+  .deps/python/bin/pip install -q --disable-pip-version-check --no-deps --only-binary :all: \
+    --target .deps/tosa-tools tosa-tools==2026.2.0 ||
+    echo "test: tosa-tools cannot be installed, so the comparison with it is skipped" >&2
+fi
 reports=$PWD/build/reports
 rm -rf "$reports"
 mkdir -p "$reports"

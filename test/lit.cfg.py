@@ -9,6 +9,7 @@ Features, for REQUIRES:
   runs-T      this processor runs the CPU target T, such as runs-x86-64-avx2
   native      it runs some CPU target
   python      the Python package is built; %venv is the interpreter that it is for
+  tosa-tools  `test.sh --full` has installed the TOSA project's verifier, which is %tosa-verify
   sanitized   the build has ASan and UBSan
   full        lit was given `--param tier=full`
 
@@ -26,6 +27,7 @@ root = Path(config.source_root)
 build = Path(config.build_root)
 prefix = Path(config.vulkan_prefix)
 shared = Path(os.environ.get("WAIOPS_SHARED", root.parent / "shared")).resolve()
+tosa_verify = root / ".deps/tosa-tools/tosa_reference_model/libtosa_reference_verify_lib.so"
 
 config.name = "waiops"
 config.test_format = lit.formats.ShTest(execute_external=True)
@@ -48,6 +50,7 @@ features = {
     "validation": "WAIOPS_VALIDATE" in config.environment,
     # A sanitised extension cannot be loaded into a plain interpreter.
     "python": bool(config.python) and not config.sanitized,
+    "tosa-tools": tosa_verify.exists(),
     "sanitized": config.sanitized,
     "full": lit_config.params.get("tier") == "full",
 }
@@ -66,6 +69,7 @@ config.substitutions += [
     ("%shared", str(shared)),
     ("%root", str(root)),
     ("%build", str(build)),
+    ("%tosa-verify", str(tosa_verify)),
     ("%corpus", str(root / "conformance" / "corpus")),
     ("%python", sys.executable),
 ]
