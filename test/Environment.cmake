@@ -1,8 +1,9 @@
 # The environment of every test, as NAME=VALUE in `test_environment`: ctest and lit both apply it.
 
-# test.sh empties the first cache. It keeps lavapipe's, which saves most of a second run's time.
+# test.sh empties the first cache. Lavapipe keeps the user's, which spares a second run, and the
+# sanitised one, most of their time.
 set(test_environment WAIOPS_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache
-                     MESA_SHADER_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/mesa-cache)
+                     MESA_SHADER_CACHE_DIR=$ENV{HOME}/.cache)
 
 file(GLOB lavapipe ${WAIOPS_VULKAN_PREFIX}/share/vulkan/icd.d/lvp_icd*.json)
 if(NOT lavapipe)
