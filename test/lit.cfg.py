@@ -38,7 +38,7 @@ config.test_exec_root = str(build / "test")
 
 search_path = [build / "bin", config.llvm_tools, prefix / "bin", os.environ["PATH"]]
 config.environment["PATH"] = os.pathsep.join(map(str, search_path))
-config.environment["PYTHONPATH"] = os.pathsep.join([str(root / "conformance"), str(build / "python")])
+config.environment["PYTHONPATH"] = f"{root / 'conformance'}{os.pathsep}{build / 'python'}"
 config.environment["WAIOPS_SHARED"] = str(shared)
 config.environment["XDG_CACHE_HOME"] = config.environment["WAIOPS_CACHE_DIR"]
 
@@ -71,5 +71,6 @@ config.substitutions += [
     ("%build", str(build)),
     ("%tosa-verify", str(tosa_verify)),
     ("%corpus", str(root / "conformance" / "corpus")),
+    ("%venv", config.python),
     ("%python", sys.executable),
 ]
