@@ -9,6 +9,7 @@ string(REGEX REPLACE "<tr><td><code>(names|index|positions)</code>[^\n]*\n" "" t
 string(REGEX REPLACE "#### Attributes:\n\n<table>\n[^\n]*\n</table>\n\n" "" text "${text}")
 string(REGEX REPLACE "#### Results:\n\n[^\n]*\n[^\n]*\n[|] `result`[^\n]*\n" "" text "${text}")
 string(REGEX REPLACE "### (`[^`]*`) [^\n]*" "## \\1" text "${text}")
+string(REPLACE "Syntax:\n\n```\n" "Syntax:\n\n```text\n" text "${text}")
 string(REPLACE "#### " "### " text "${text}")
 string(REGEX REPLACE "\n\n+" "\n\n" text "${text}")
 string(STRIP "${text}" text)

@@ -1,0 +1,1 @@
+source test/docs/Inputs/small-corpus.sh
