@@ -1,8 +1,11 @@
 #!/usr/bin/env bash
-# Sets up, then runs a small graph on a picture with Vulkan and with the interpreter.
+# Sets up, compresses a picture on one device, and shows that three decompress it identically.
+#
+#   ./demo.sh [PICTURE.png]    keep it small: the interpreter is one of the three
 set -euo pipefail
+picture=${1:+$(realpath -e -- "$1")}
 cd "$(dirname "$0")"
 
-./setup.sh waiops
+./setup.sh waiops waiops-codec
 echo
-PATH=$PWD/build/bin:$PATH examples/ink/run.sh build/demo
+PATH=$PWD/build/bin:$PATH examples/codec/run.sh build/demo "$picture"

@@ -1,0 +1,1 @@
+waiops_add_unit_test(codec-tests SOURCES CoderTest.cpp LIBS WaiopsCodec)
