@@ -5,9 +5,6 @@ add_subdirectory(program)
 set(share ${PROJECT_BINARY_DIR}/share/waiops-codec)
 file(MAKE_DIRECTORY ${share}/bundles)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/model ${share}/model SYMBOLIC)
-if(WAIOPS_RUNTIME_ONLY)
-  return()
-endif()
 
 # What a product ships beside waiops-codec-run. The runtime takes the best target that a machine has.
 set(WAIOPS_CODEC_TARGETS "vulkan-matrix,vulkan-dot,x86-64-vnni,x86-64-avx2,x86-64" CACHE STRING

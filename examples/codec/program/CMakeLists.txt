@@ -4,8 +4,6 @@ target_link_libraries(WaiopsCodecProgram PUBLIC WaiopsCodec)
 add_executable(waiops-codec-run waiops-codec-run.cpp)
 target_link_libraries(waiops-codec-run PRIVATE WaiopsCodecProgram)
 
-if(NOT WAIOPS_RUNTIME_ONLY)
-  add_executable(waiops-codec waiops-codec.cpp)
-  target_link_libraries(waiops-codec PRIVATE WaiopsCodecProgram WaiopsCommands WaiopsCompiler)
-  target_link_options(waiops-codec PRIVATE LINKER:--build-id=sha1) # the cache's key
-endif()
+add_executable(waiops-codec waiops-codec.cpp)
+target_link_libraries(waiops-codec PRIVATE WaiopsCodecProgram WaiopsCommands WaiopsCompiler)
+target_link_options(waiops-codec PRIVATE LINKER:--build-id=sha1) # the cache's key
