@@ -2,6 +2,7 @@
 
 #include "dialect/graph/Json.h"
 #include "dialect/import/Samples.h"
+#include "dialect/import/quantise/Encodings.h"
 #include "dialect/import/quantise/Widths.h"
 #include "dialect/import/tosa/Reader.h"
 #include "host/files/Paths.h"
@@ -26,10 +27,10 @@ std::string spellReal(double value) {
 class Importer {
 public:
   explicit Importer(const ImportOptions &options)
-      : options(options), tosa(host::extensionOf(options.model).starts_with(".mlir")) {}
+      : options(options), isTosa(host::extensionOf(options.model).starts_with(".mlir")) {}
 
   Result<Imported> run() {
-    if (tosa && !options.calibration.empty())
+    if (isTosa && !options.calibration.empty())
       return Failure{Code::Usage, "TOSA is imported exactly, and takes no --calibrate"};
     if (!options.calibration.empty()) {
       WAIOPS_ASSIGN(files, listSamples(options.calibration, notes));
@@ -39,8 +40,9 @@ public:
     WAIOPS_TRY(gatherSamples());
 
     Subject subject{network, statistics, {}, largest};
-    for (int input = 0; input < std::ssize(network.inputs); ++input)
-      subject.inputs.push_back(chooseEncoding(network, input, samples));
+    for (const Port &input : network.inputs)
+      subject.inputs.push_back(input.encoding ? *input.encoding
+                                              : calibratedEncoding(network, input.layer, samples));
     for (const Sample &probe : probesOf(network, samples))
       reference.push_back(evaluateAll(network, probe));
     samples.clear();
@@ -50,7 +52,7 @@ public:
                   searches ? searchWidths(subject, options.targetSnr, reference, options.progress)
                            : attempt(subject, widths, reference, options.progress));
     for (const Port &output : network.outputs)
-      if (tosa && !chosen.quantised.layers[output.layer].exact)
+      if (output.integer && !chosen.quantised.layers[output.layer].exact)
         return Failure{Code::Unsupported, inQuotes(output.name) + " cannot be computed exactly"};
 
     double snr = -10 * std::log10(chosen.measurement.noiseRatio());
@@ -64,8 +66,8 @@ public:
 private:
   Status read() {
     WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(options.model, INT32_MAX));
-    WAIOPS_ASSIGN(onnx::Model model,
-                  tosa ? parseTosa(asText(bytes)) : onnx::parseModel(asText(bytes), options.model));
+    WAIOPS_ASSIGN(onnx::Model model, isTosa ? parseTosa(asText(bytes))
+                                            : onnx::parseModel(asText(bytes), options.model));
     onnx::ReadOptions wanted;
     wanted.sides = options.maxSize.value_or(wanted.sides);
     if (!files.empty()) {
@@ -74,7 +76,12 @@ private:
         if (const SampleArray *array = first.find(input.name); array && !array->picture)
           wanted.sampleDims[input.name] = array->dims;
     }
-    WAIOPS_ASSIGN(network, tosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));
+    WAIOPS_ASSIGN(network, isTosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));
+    for (Port &input : network.inputs)
+      if (!input.encoding)
+        input.encoding = impliedEncoding(network, input.layer, !files.empty());
+    if (isTosa)
+      notes.emplace_back("TOSA is imported to the bit, so any error above is the floating point's");
     return ok();
   }
 
@@ -178,7 +185,7 @@ private:
   }
 
   const ImportOptions &options;
-  bool tosa;
+  bool isTosa;
   std::vector<std::string> files, notes;
   Network network;
   std::vector<Shape> largest;

@@ -8,6 +8,7 @@
 #include "host/files/Text.h"
 #include "runtime/core/File.h"
 
+#include <turbojpeg.h>
 #include <zip.h>
 
 #include <cmath>
@@ -17,7 +18,7 @@ namespace waiops::importer {
 namespace {
 
 constexpr size_t kMostFiles = 256, kMostProbes = 4;
-constexpr int64_t kLargestPictureSide = 512;
+constexpr int64_t kLargestPictureSide = 512, kMostPictureElements = int64_t{1} << 28;
 /// In multiply-accumulates, over all probes.
 constexpr double kProbeBudget = 4e9;
 
@@ -36,13 +37,35 @@ Result<SampleArray> decodeArray(std::string_view bytes) {
 }
 
 Result<SampleArray> decodePicture(std::string_view bytes) {
-  WAIOPS_ASSIGN(host::Array picture, host::decodePng(bytes, {int64_t{1} << 28}));
+  WAIOPS_ASSIGN(host::Array picture, host::decodePng(bytes, {kMostPictureElements}));
   Shape shape = picture.shape;
   Reals data = host::Quantisation().dequantise(picture).elements;
   for (double &value : data)
     value /= picture.elementBytes() == 1 ? 255 : 65535;
   return SampleArray{{shape.channels, shape.height, shape.width}, std::move(data), true};
 }
+
+Result<SampleArray> decodeJpeg(std::string_view text) {
+  std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
+  const auto *bytes = reinterpret_cast<const uint8_t *>(text.data());
+  auto damaged = [&] { return bad(joinText("it is no JPEG: ", tjGetErrorStr2(decoder.get()))); };
+  int width = 0, height = 0, sampling = 0, colours = 0;
+  if (tjDecompressHeader3(decoder.get(), bytes, text.size(), &width, &height, &sampling, &colours))
+    return damaged();
+  int64_t area = int64_t{width} * height;
+  if (3 * area > kMostPictureElements)
+    return bad("the picture is too large");
+  std::vector<uint8_t> pixels(3 * area);
+  if (tjDecompress2(decoder.get(), bytes, text.size(), pixels.data(), width, 0, height, TJPF_RGB,
+                    0))
+    return damaged();
+  Reals data(pixels.size());
+  for (int64_t at = 0; at < 3 * area; ++at)
+    data[at % 3 * area + at / 3] = pixels[at] / 255.0;
+  return SampleArray{{3, height, width}, std::move(data), true};
+}
+
+bool isJpeg(const std::string &extension) { return extension == ".jpg" || extension == ".jpeg"; }
 
 Result<SampleFile> readArchive(const std::string &path) {
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
@@ -72,8 +95,9 @@ Result<SampleFile> readAnyFile(const std::string &path) {
     return readArchive(path);
   WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(path));
   SampleFile file;
-  WAIOPS_ASSIGN(file.arrays[""],
-                (extension == ".png" ? decodePicture : decodeArray)(asText(bytes)));
+  WAIOPS_ASSIGN(file.arrays[""], (extension == ".png" ? decodePicture
+                                  : isJpeg(extension) ? decodeJpeg
+                                                      : decodeArray)(asText(bytes)));
   return file;
 }
 
@@ -224,10 +248,10 @@ Result<std::vector<std::string>> listSamples(const std::string &path,
   WAIOPS_ASSIGN(std::vector<std::string> all, host::listFolder(path));
   size_t others = std::erase_if(all, [](const std::string &file) {
     std::string extension = host::extensionOf(file);
-    return extension != ".png" && extension != ".npy" && extension != ".npz";
+    return extension != ".png" && !isJpeg(extension) && extension != ".npy" && extension != ".npz";
   });
   if (all.empty())
-    return bad(host::inQuotes(path) + " holds no .png, .npy or .npz file");
+    return bad(host::inQuotes(path) + " holds no .png, .jpg, .npy or .npz file");
   std::vector<std::string> files;
   for (size_t index = 0, count = std::min(all.size(), kMostFiles); index < count; ++index)
     files.push_back(all[index * all.size() / count]);
@@ -287,7 +311,9 @@ Sample randomSample(const Network &network) {
   Sample sample;
   for (const Port &input : network.inputs) {
     const auto &[scale, zero, range] = *input.encoding;
-    int64_t lo = std::max<int64_t>(range.lo, -32768), hi = std::min<int64_t>(range.hi, 65535);
+    // Integers of 32 bits are seldom large, and floats would not hold their sums.
+    Interval drawn = input.integer ? Interval{-32768, 65535} : range;
+    int64_t lo = std::max(range.lo, drawn.lo), hi = std::min(range.hi, drawn.hi);
     for (float &value : sample.emplace_back(network.layers[input.layer].shape).data)
       value = float(double(lo + int64_t(random()) % (hi - lo + 1) - zero) * scale);
   }

@@ -21,7 +21,7 @@ struct SampleFile {
   const SampleArray *find(const std::string &input) const;
 };
 
-/// The .png, .npy and .npz files of a folder, or the one file that `path` names.
+/// The .png, .jpg, .npy and .npz files of a folder, or the one file that `path` names.
 Result<std::vector<std::string>> listSamples(const std::string &path,
                                              std::vector<std::string> &notes);
 Result<SampleFile> readSampleFile(const std::string &path);

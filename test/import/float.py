@@ -1,8 +1,11 @@
-# RUN: env PYTHONPATH=%S/Inputs %python %s %t
+# RUN: %python %s %t
 """Float ONNX: quality against NumPy on inputs that calibration did not see, and every refusal."""
 
+import os
 import re
+import subprocess
 import unittest
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -112,6 +115,36 @@ class Quality(unittest.TestCase):
         plain = snr(evaluate(model, x=xs[0])[0], nearest)
         self.assertGreater(self.quality(model, imported, x=xs[0]), plain + 4)
 
+    def test_each_channel_has_its_own_zero_unless_it_is_padded(self):
+        """Channels that lie to one side of 0 keep all 8 bits, whichever side that is."""
+        sides = np.float32([1, -1, 1, -1])[:, None, None]
+        xs = [np.float32(random.uniform(0, 1, (1, 4, 32, 32))) * sides for _ in range(3)]
+        for pads in [0] * 4, [1] * 4:
+            net = Net()
+            taps = np.eye(4, dtype=np.float32)[:, :, None, None]
+            model = net.model(net.Conv(net.input("x", xs[0].shape), taps, pads=pads))
+            imported = Import(model, "--bits", "16:8", samples=[{"x": x} for x in xs[1:]])
+            # Steps of 1/255 give 54 dB, and ranges are up to half as wide again.
+            self.assertGreater(self.quality(model, imported, x=xs[0]), 50)
+
+    def test_an_activation_of_several_nodes_is_one_table(self):
+        net = Net()
+        x = net.input("x", [1, 2, 16, 16])
+        model = net.model(net.Mul(x, net.Sigmoid(net.Mul(x, np.float32(1.702)))))
+        imported = Import(model, samples=samples(1, 2, 16, 16))
+        self.assertNotIn("mul", [each["op"] for each in imported.graph["ops"]])
+        self.assertGreater(self.quality(model, imported, x=noise(1, 2, 16, 16)), 65)
+
+    def test_shrinking_by_whole_factors_at_other_sides(self):
+        x = np.float32(random.integers(-50, 50, (1, 2, 9, 14)))
+        blocks = x[..., :12].reshape(1, 2, 3, 3, 3, 4)[:, :, :, 1]
+        for mode, expected in ("nearest", blocks[..., 1]), ("linear", blocks[..., 1:3].mean(-1)):
+            net = Net()
+            scales = np.float32([1, 1, 1 / 3, 1 / 4])
+            y = net.Resize(net.input("x", [1, 2, 6, 8]), "", scales, mode=mode)
+            (actual,) = Import(net.model(y), samples=[{"x": x}])(x=x)
+            np.testing.assert_array_equal(actual, expected)
+
     def test_pooled_classifier_in_nhwc(self):
         model = classifier(pooled=True)
         imported = Import(model, "--bits", 16, "--max-size", "20x30", samples=samples(8, 8, 6, 3))
@@ -150,6 +183,30 @@ class Quality(unittest.TestCase):
         x = (random.integers(0, 256, (1, 1, 5, 5)) / 255).astype(np.float32)
         self.assertGreater(self.quality(model, imported, x=x), 35)
 
+    def test_jpeg(self):
+        """The file is pure red. An output's step follows what calibration saw of it."""
+        steps, red = [], Path(__file__).parent / "Inputs/red.jpg"
+        for channel in np.eye(3, dtype=np.float32):
+            net = Net()
+            y = net.Conv(net.input("x", [1, 3, 8, 8]), channel.reshape(1, 3, 1, 1) + 0.01)
+            imported = Import(net.model(y), "--calibrate", red, "--bits", 16)
+            steps.append(imported.graph["meta"]["io"][y]["scale"])
+        self.assertGreater(steps[0], 20 * max(steps[1:]))
+
+    def test_progress_is_drawn_on_a_terminal(self):
+        Import(one_convolution(weights(2, 2, 3, 3)), samples=samples(1, 2, 8, 8))
+        flags = "--calibrate", SCRATCH / "model-samples", "-o", SCRATCH / "model.wai"
+        ours, theirs = os.openpty()
+        command = ["waiops", "import", SCRATCH / "model.onnx", *flags]
+        subprocess.run(command, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
+        self.assertRegex(os.read(ours, 4096).decode(), r"calibrating \[#+\.+\] \d+%")
+
+    def test_8k(self):
+        imported = Import(one_convolution(weights(1, 1, 3, 3)), samples=samples(1, 1, 8, 8))
+        self.assertGreaterEqual(imported.graph["max_elems"], 64 * 4320 * 7680)
+        pooled = Import(classifier(True), "--max-size", "4320x7680", samples=samples(8, 8, 6, 3))
+        self.assertEqual(pooled.graph["inputs"][0]["max_w"], 7680)
+
     def test_half_precision_weights_in_another_file(self):
         filters = weights(4, 4, 3, 3).astype(np.float16)
         path, data = SCRATCH / "external.onnx", SCRATCH / "weights.bin"
@@ -182,16 +239,16 @@ class Refusals(unittest.TestCase):
 
     def test_every_node_at_once(self):
         net = Net()
-        y = net.Tan(net.Relu(net.input("x", [1, 2, 4, 4])), name="first")
-        y = net.Resize(y, "", np.float32([1, 1, 2, 2]), mode="cubic", name="second")
+        y = net.Det(net.Relu(net.input("x", [1, 2, 4, 4])), name="first")
+        y = net.Resize(y, "", np.float32([1, 1, 2, 2]), mode="area", name="second")
         y = net.Relu(y, name="third", novelty=1)
         net.LSTM(y, name="unused")
         self.fails(
             Import(net.model(y)),
             3,
             "3 nodes cannot be imported",
-            "'first' (Tan): this operator is not supported",
-            "'second' (Resize): mode cubic is not supported",
+            "'first' (Det): this operator is not supported",
+            "'second' (Resize): mode area is not supported",
             "'third' (Relu): its attribute novelty is not supported",
         )
 
@@ -209,6 +266,8 @@ class Refusals(unittest.TestCase):
         self.fails(Import(model, samples=samples(1, 3, 8, 8)), 2, "0.npy", "(1, 3, 8, 8)")
         self.fails(Import(model, samples=[{"x": good[0]["x"] * np.nan}]), 3, "not a number")
         self.fails(Import(model, "--report", SCRATCH / "no" / "r.html", samples=good), 2, "r.html")
+        (SCRATCH / "cut.jpg").write_bytes(b"\xff\xd8\xff")
+        self.fails(Import(model, "--calibrate", SCRATCH / "cut.jpg"), 2, "cut.jpg", "JPEG")
         damaged = SCRATCH / "damaged.onnx"
         damaged.write_bytes(model.SerializeToString()[:100])
         self.fails(Import(damaged), 3, "not an ONNX model")

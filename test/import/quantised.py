@@ -1,4 +1,4 @@
-# RUN: env PYTHONPATH=%S/Inputs %python %s %t
+# RUN: %python %s %t
 """Quantised ONNX, to the bit, against what its nodes say in exact fractions."""
 
 import unittest
@@ -85,6 +85,17 @@ class Exactness(unittest.TestCase):
         expected = (quantise(real_x + real_middle, sy, zy) - int(zy)) * float(sy)
         self.same(imported(x=real_x.astype(np.float32))[0], expected)
         self.assertEqual(imported.graph["meta"]["io"]["x"], {"scale": float(sx), "zero": zx})
+
+    def test_no_calibration_though_the_input_is_first_moved_or_scaled(self):
+        x, scale, zero = np.float32(integers(np.int8, 1, 4, 4, 4)) / 8, np.float32(0.25), np.int8(3)
+        for scaled in False, True:
+            net = Net()
+            y = net.Concat(*[net.input("x", x.shape)] * 2, axis=1)
+            y = net.QuantizeLinear(net.Mul(y, np.float32(3)) if scaled else y, scale, zero)
+            imported = Import(net.model(y))
+            expected = quantise(exact(np.tile(x, (1, 2, 1, 1))) * (3 if scaled else 1), scale, zero)
+            self.same(imported(x=x)[0], expected)
+            self.assertEqual(imported.graph["meta"]["io"]["x"]["scale"] == scale, not scaled)
 
     def test_runtime_operators_are_within_a_step(self):
         x, zero = integers(np.uint8, 1, 6, 4, 4), np.uint8(128)

@@ -138,6 +138,23 @@ int GraphBuilder::trim(int tensor, const Integers &margins) {
               {"weights", Integers(count, 1)}});
 }
 
+int GraphBuilder::pick(int tensor, Shape shape, int axis, const Integers &indices) {
+  // A warp by whole pixels, on a plane that is large enough for both the operand and the result.
+  Integers sides{shape.height, shape.width}, pad(4), flowShape{2, 1, 1};
+  int64_t count = std::ssize(indices), side = std::max(count, sides[axis]);
+  pad[axis + 2] = side - sides[axis];
+  flowShape[axis + 1] = side;
+  sides[axis] = count;
+  Integers flow(2 * side);
+  for (int64_t at = 0; at < count; ++at)
+    flow[(1 - axis) * side + at] = indices[at] - at;
+  if (pad[axis + 2] > 0)
+    tensor = add("pad", {tensor}, {{"pad", pad}, {"mode", "edge"}});
+  int line = add("constant", {}, {{"shape", flowShape}, {"data", flow}});
+  int plane = add("expand", {line, add("take", {tensor}, {{"indices", Integers{0, 0}}})});
+  return add("crop", {add("warp", {tensor, plane})}, {{"h", sides[0]}, {"w", sides[1]}});
+}
+
 void GraphBuilder::addOutput(int tensor, const std::string &name) {
   Listing &listing = state->listing;
   bool named =

@@ -3,6 +3,7 @@
 
 #include "dialect/ops/Declarations.h"
 #include "runtime/core/Status.h"
+#include "runtime/core/Tensor.h"
 
 #include <memory>
 #include <vector>
@@ -39,6 +40,8 @@ public:
   int splat(const Integers &values, int like);
   /// Cuts `margins` (top, left, bottom, right) from a tensor of any sides.
   int trim(int tensor, const Integers &margins);
+  /// These rows (axis 0) or columns of a tensor of fixed `shape`.
+  int pick(int tensor, Shape shape, int axis, const Integers &indices);
   void addOutput(int tensor, const std::string &name);
   /// Keeps `name` free for an output.
   void reserveName(const std::string &name);

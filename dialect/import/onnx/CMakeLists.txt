@@ -11,8 +11,10 @@ add_library(WaiopsImportOnnx STATIC
   Quantised.cpp
   Reader.cpp
   Reductions.cpp
+  Resize.cpp
+  Tables.cpp
   View.cpp
   Windows.cpp)
-target_link_libraries(WaiopsImportOnnx PUBLIC WaiopsImportReal PRIVATE onnx_proto)
-target_compile_options(WaiopsImportOnnx PRIVATE -O0) # only the loops over weights need more
-set_source_files_properties(Constant.cpp PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(WaiopsImportOnnx PUBLIC WaiopsImportReal PRIVATE WaiopsImportEmit onnx_proto)
+target_compile_options(WaiopsImportOnnx PRIVATE -O0) # a rule runs once for each node
+set_source_files_properties(Constant.cpp PROPERTIES COMPILE_OPTIONS -O1) # loops over weights

@@ -63,6 +63,8 @@ void addMoveRules(Rules &rules);
 void addPointwiseRules(Rules &rules);
 void addProductRules(Rules &rules);
 void addReductionRules(Rules &rules);
+void addResizeRules(Rules &rules);
+void addTableRules(Rules &rules);
 void addWindowRules(Rules &rules);
 /// Last, as they are built on the others.
 void addQuantisedRules(Rules &rules);
@@ -71,10 +73,15 @@ Value scalar(double value);
 /// With broadcasting; each element follows the sides if either operand's does.
 Constant foldBinary(const Constant &a, const Constant &b,
                     const std::function<double(double, double)> &function);
-/// Add, Mul, Div, Min or Max of any two values, with broadcasting.
+/// Add, Mul, Div, Min or Max of any two values, with broadcasting. For Binary, one of them is an
+/// activation, and the caller completes the layer.
 Value combine(Assembler &net, Kind kind, const Value &a, const Value &b);
 Value subtract(Assembler &net, const Value &a, const Value &b);
 Value applyFunction(Assembler &net, const Value &x, const std::function<double(double)> &function);
+/// These indices of one dimension. Along a side, that ties the model to its sides.
+Value picked(Assembler &net, const Value &x, int64_t axis, const Dims &indices);
+/// `layer`, repeated to the channels and the sides of `other` where it has only one.
+int broadcastTo(Assembler &net, int layer, int other);
 /// A constant as a layer of (C, H, W), where the model has it with these axes.
 int constantLayer(Assembler &net, const Constant &constant, const std::string &axes);
 /// Gives a list the rank at which it lies along `axis` of a tensor of `rank`.

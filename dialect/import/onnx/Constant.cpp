@@ -80,7 +80,8 @@ bool isReal(Type type) {
 }
 
 std::optional<Interval> rangeOf(Type type) {
-  static constexpr std::pair<Type, Interval> kRanges[] = {{Type::Uint4, {0, 15}},
+  static constexpr std::pair<Type, Interval> kRanges[] = {{Type::Bool, {0, 1}},
+                                                          {Type::Uint4, {0, 15}},
                                                           {Type::Int4, {-8, 7}},
                                                           {Type::Uint8, Interval::of<uint8_t>()},
                                                           {Type::Int8, Interval::of<int8_t>()},

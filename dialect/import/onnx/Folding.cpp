@@ -27,6 +27,12 @@ Values shape(const Call &call) {
   return {all.strided({std::max<int64_t>(0, end("end", x.rank()) - first)}, {1}, first)};
 }
 
+Values size(const Call &call) {
+  Constant count{{}, {double(elementsOf(call.at(0).dims()))}, Type::Int64};
+  count.sized = {double(!call.at(0).constant)};
+  return {count};
+}
+
 Values constantOfShape(const Call &call) {
   Constant fill = call.hasAttribute("value") ? call.attribute("value") : Constant{{}, {0}};
   fill.sized = {double(call.folded(0).isSized())};
@@ -91,10 +97,18 @@ void addFoldingRules(Rules &rules) {
   rules["Constant"] = {constant, "value value_float value_floats value_int value_ints"};
   rules["ConstantOfShape"] = {constantOfShape, "value"};
   rules["Shape"] = {shape, "start end"};
+  rules["Size"] = {size};
   rules["Range"] = {range};
   rules["Where"] = {where};
   rules["Mod"] = {modulo, "fmod"};
   rules["Equal"] = comparison(std::equal_to());
+  rules["And"] = comparison(std::logical_and());
+  rules["Or"] = comparison(std::logical_or());
+  rules["Not"] = {[](const Call &call) -> Values {
+    return {foldBinary(call.folded(0), *scalar(0).constant, std::equal_to())};
+  }};
+  rules["LessOrEqual"] = comparison(std::less_equal());
+  rules["GreaterOrEqual"] = comparison(std::greater_equal());
   rules["Less"] = comparison(std::less());
   rules["Greater"] = comparison(std::greater());
 }

@@ -90,14 +90,11 @@ Value sliced(Assembler &net, const Value &operand, int64_t axis, Run run) {
   for (int64_t index = 0; index < run.count; ++index)
     indices.push_back(run.first + index * run.step);
   if (operand.constant)
-    return operand.constant->taken(axis, indices);
+    return picked(net, operand, axis, indices);
   View x = net.plain(operand.view);
   char letter = (*x.axes)[axis];
-  requireShape(run.count > 0, "its result is empty");
-  if (letter == 'C')
-    return net.viewOf(net.take(x.layer, indices), *x.axes, x.type);
-  requireShape(letter == 'H' || letter == 'W', "it cuts the batch");
-  require(run.step > 0, "it reverses a side");
+  if ((letter != 'H' && letter != 'W') || run.step < 0 || run.step > 1024 || indices.empty())
+    return picked(net, x, axis, indices);
   if (!run.followsSides)
     net.pin();
   Window margins, strides;
@@ -161,12 +158,42 @@ Values gather(const Call &call) {
     index = axisWithin(index, dims[axis]);
   const Dims &inner = call.constant(1).dims;
   dims.insert(dims.erase(dims.begin() + axis), inner.begin(), inner.end());
-  if (x.constant)
-    return reshapedTo(x.constant->taken(axis, indices), dims);
-  View plain = call.net.plain(x.view);
-  requireShape((*plain.axes)[axis] == 'C', "it must pick channels");
-  return reshapedTo(call.net.viewOf(call.net.take(plain.layer, indices), *plain.axes, x.type()),
-                    dims);
+  return reshapedTo(picked(call.net, x, axis, indices), dims);
+}
+
+Values tile(const Call &call) {
+  Value x = call.at(0);
+  Dims repeats = call.constant(1).integers();
+  requireShape(std::ssize(repeats) == x.rank(), "it must have a count for each axis");
+  for (int64_t axis = 0; axis < x.rank(); ++axis) {
+    int64_t size = x.dims()[axis];
+    require(repeats[axis] >= 1 && double(repeats[axis]) * double(size) <= 0x1p26,
+            "it repeats an axis ", repeats[axis], " times");
+    Dims indices;
+    for (int64_t index = 0; index < repeats[axis] * size; ++index)
+      indices.push_back(index % size);
+    x = picked(call.net, x, axis, indices);
+  }
+  return {x};
+}
+
+/// Each part is padded to the whole, and they are added.
+int joinSides(Assembler &net, const std::vector<int> &parts, bool across) {
+  net.pin();
+  auto length = [&](int part) {
+    return across ? net.shapeOf(part).width : net.shapeOf(part).height;
+  };
+  Window margins;
+  for (int part : parts)
+    margins.pad[2 + across] += length(part);
+  int whole = -1;
+  for (int part : parts) {
+    margins.pad[2 + across] -= length(part);
+    int padded = net.add({.kind = Kind::Pad, .in = {part}, .window = margins});
+    whole = whole < 0 ? padded : net.add({Kind::Add, {whole, padded}});
+    margins.pad[across] += length(part);
+  }
+  return whole;
 }
 
 Values concat(const Call &call) {
@@ -180,14 +207,16 @@ Values concat(const Call &call) {
   }
   Assembler &net = call.net;
   std::string axes = *net.plain(first->view).axes;
-  requireShape(axis < std::ssize(axes) && axes[axis] == 'C', "it must join channels");
+  requireShape(axis < std::ssize(axes) && axes[axis] != 'N' && axes[axis] != '1',
+               "it must join channels, rows or columns");
   Layer layer{Kind::Concat};
   for (const Value &x : call.in) {
     requireShape(x.present() && x.rank() == std::ssize(axes), "its operands differ in rank");
     layer.in.push_back(x.constant ? constantLayer(net, *x.constant, axes)
                                   : net.arranged(x.view, axes).layer);
   }
-  return {net.viewOf(net.add(layer), axes, first->type())};
+  int joined = axes[axis] == 'C' ? net.add(layer) : joinSides(net, layer.in, axes[axis] == 'W');
+  return {net.viewOf(joined, axes, first->type())};
 }
 
 /// The new channels are copies of the first, times 0.
@@ -242,9 +271,26 @@ Values expand(const Call &call) {
       result.sized.assign(result.data.size(), 1);
     return {result};
   }
-  requireShape(elementsOf(dims) == elementsOf(call.at(0).dims()),
-               "it repeats an activation; leave that to broadcasting");
-  return reshapedTo(call.at(0), dims);
+  Assembler &net = call.net;
+  if (elementsOf(dims) == elementsOf(call.at(0).dims()))
+    return reshapedTo(call.at(0), dims);
+  View x = net.plain(call.activation(0));
+  requireShape(x.rank() == std::ssize(dims), "it must keep its operand's rank");
+  auto size = [&](char axis) {
+    return x.axes->find(axis) == std::string::npos ? 1 : dims[x.axes->find(axis)];
+  };
+  Shape own = net.shapeOf(x.layer), wanted{size('C'), size('H'), size('W')};
+  requireShape(wanted.elements() * net.batch == elementsOf(dims), "it repeats along the batch");
+  // The sides are those of some other tensor, as in `expand_as`, and follow it at any size.
+  int like = int(net.network.layers.size()) - 1;
+  while (like >= 0 &&
+         (net.shapeOf(like).height != wanted.height || net.shapeOf(like).width != wanted.width))
+    --like;
+  require(like >= 0, "it repeats an activation to sides that no other has");
+  int layer = own.channels == wanted.channels ? x.layer : net.take(x.layer, Dims(wanted.channels));
+  if (net.shapeOf(like).channels != wanted.channels)
+    like = net.take(like, Dims(wanted.channels));
+  return {net.viewOf(broadcastTo(net, layer, like), *x.axes, x.type)};
 }
 
 Values dropout(const Call &call) {
@@ -253,6 +299,25 @@ Values dropout(const Call &call) {
 }
 
 } // namespace
+
+Value picked(Assembler &net, const Value &operand, int64_t axis, const Dims &indices) {
+  Dims all(operand.dims()[axis]);
+  std::iota(all.begin(), all.end(), 0);
+  if (indices == all)
+    return operand;
+  if (operand.constant)
+    return operand.constant->taken(axis, indices);
+  View x = net.plain(operand.view);
+  char letter = (*x.axes)[axis];
+  requireShape(!indices.empty(), "its result is empty");
+  if (letter == 'C')
+    return net.viewOf(net.take(x.layer, indices), *x.axes, x.type);
+  requireShape(letter == 'H' || letter == 'W', "it works along the batch");
+  net.pin();
+  int layer =
+      net.add({.kind = Kind::Pick, .in = {x.layer}, .indices = indices, .axis = letter == 'W'});
+  return net.viewOf(layer, *x.axes, x.type);
+}
 
 void addMoveRules(Rules &rules) {
   rules["Identity"] = {[](const Call &call) { return Values{call.at(0)}; }};
@@ -266,6 +331,7 @@ void addMoveRules(Rules &rules) {
   rules["Slice"] = {slice, "starts ends axes"};
   rules["Split"] = {split, "axis split num_outputs"};
   rules["Gather"] = {gather, "axis"};
+  rules["Tile"] = {tile};
   rules["Concat"] = {concat, "axis"};
   rules["Pad"] = {pad, "mode pads value"};
   rules["Expand"] = {expand};

@@ -1,8 +1,8 @@
 // Operators that work element by element.
+#include "dialect/import/emit/GraphBuilder.h"
 #include "dialect/import/onnx/Call.h"
 
 #include <cmath>
-#include <numbers>
 
 namespace waiops::importer::onnx {
 namespace {
@@ -34,17 +34,6 @@ Value clip(Assembler &net, const Value &x, double lo, double hi) {
 View raised(Assembler &net, const View &x, int64_t rank) {
   View plain = net.plain(x);
   return net.viewOf(plain.layer, std::string(rank - x.rank(), '1') + *plain.axes, x.type);
-}
-
-int broadcastTo(Assembler &net, int layer, int other) {
-  Shape own = net.shapeOf(layer), wanted = net.shapeOf(other);
-  if (own.channels < wanted.channels)
-    layer = net.take(layer, Dims(wanted.channels));
-  if (own.height >= wanted.height && own.width >= wanted.width)
-    return layer;
-  if (wanted.channels < own.channels)
-    other = net.take(other, Dims(own.channels));
-  return net.add({Kind::Expand, {layer, other}});
 }
 
 View combineLayers(Assembler &net, Kind kind, int a, int b, const View &like) {
@@ -114,6 +103,24 @@ Value rounded(Assembler &net, const Value &x, bool down) {
   if (x.constant)
     return foldUnary(x, [=](double a) { return down ? std::floor(a) : std::nearbyint(a); });
   return unary(net, x, {.kind = Kind::Round, .lower = down});
+}
+
+Value sign(Assembler &net, const Value &x) {
+  return x.constant ? foldUnary(x, [](double a) { return (a > 0) - (a < 0); })
+                    : unary(net, x, {Kind::Sign});
+}
+
+/// x − `bias` where x is above `threshold`, and elsewhere 0.
+Value above(Assembler &net, const Value &x, double threshold, double bias) {
+  Value gate = clip(net, sign(net, subtract(net, x, scalar(threshold))), 0, kInfinity);
+  return combine(net, Kind::Mul, subtract(net, x, scalar(bias)), gate);
+}
+
+Value shrink(const Call &call) {
+  double threshold = call.number("lambd", 0.5), bias = call.number("bias", 0);
+  require(threshold >= 0, "lambd is negative");
+  Value upper = above(call.net, call.real(0), threshold, bias);
+  return subtract(call.net, upper, above(call.net, negated(call.net, call.at(0)), threshold, bias));
 }
 
 /// Narrow integers would wrap, and integers' quotients would be cut.
@@ -207,69 +214,6 @@ Values batchNorm(const Call &call) {
   return {combine(call.net, Kind::Add, combine(call.net, Kind::Mul, call.real(0), scale), offset)};
 }
 
-double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
-double softplus(double x) { return std::max(x, 0.0) + std::log1p(std::exp(-std::abs(x))); }
-
-/// `make` reads the node's attributes, and gives the function.
-Rule table(const std::function<Function(const Call &)> &make, const char *attributes) {
-  return {[=](const Call &call) -> Values {
-            return {applyFunction(call.net, arithmetic(call, 0), make(call))};
-          },
-          attributes};
-}
-
-Function gelu(const Call &call) {
-  if (call.text("approximate", "none") == "none")
-    return [](double x) { return x / 2 * (1 + std::erf(x / std::numbers::sqrt2)); };
-  return [](double x) {
-    return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
-  };
-}
-
-Function exponentialUnit(const Call &call) {
-  bool scaled = call.node.op == "Selu";
-  double alpha = call.number("alpha", scaled ? 1.6732632423543772 : 1);
-  double gamma = call.number("gamma", scaled ? 1.0507009873554805 : 1);
-  double width = call.node.op == "Celu" ? alpha : 1;
-  return [=](double x) { return gamma * (x > 0 ? x : alpha * std::expm1(x / width)); };
-}
-
-Function hardSigmoid(const Call &call) {
-  double alpha = call.number("alpha", 0.2), beta = call.number("beta", 0.5);
-  return [=](double x) { return std::clamp(alpha * x + beta, 0.0, 1.0); };
-}
-
-void addTableRules(Rules &rules) {
-  static constexpr std::pair<const char *, double (*)(double)> kFunctions[] = {
-      {"Acos", std::acos},
-      {"Acosh", std::acosh},
-      {"Asin", std::asin},
-      {"Asinh", std::asinh},
-      {"Atan", std::atan},
-      {"Atanh", std::atanh},
-      {"Cos", std::cos},
-      {"Cosh", std::cosh},
-      {"Erf", std::erf},
-      {"Exp", std::exp},
-      {"HardSwish", [](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); }},
-      {"Log", std::log},
-      {"Mish", [](double x) { return x * std::tanh(softplus(x)); }},
-      {"Reciprocal", [](double x) { return 1 / x; }},
-      {"Sigmoid", sigmoid},
-      {"Sin", std::sin},
-      {"Sinh", std::sinh},
-      {"Softplus", softplus},
-      {"Softsign", [](double x) { return x / (1 + std::abs(x)); }},
-      {"Sqrt", std::sqrt},
-      {"Tanh", std::tanh}};
-  for (const auto &entry : kFunctions)
-    rules[entry.first] = table([&entry](const Call &) { return entry.second; }, "");
-  rules["Gelu"] = table(gelu, "approximate");
-  rules["Elu"] = rules["Celu"] = table(exponentialUnit, "alpha");
-  rules["Selu"] = table(exponentialUnit, "alpha gamma");
-  rules["HardSigmoid"] = table(hardSigmoid, "alpha beta");
-}
-
 Rule single(const std::function<Value(const Call &)> &apply, const char *attributes = "") {
   return {[=](const Call &call) -> Values { return {apply(call)}; }, attributes};
 }
@@ -282,6 +226,17 @@ Constant alongAxis(const Constant &list, int64_t axis, int64_t rank) {
   Dims dims(rank - axisWithin(axis, rank), 1);
   dims[0] = std::ssize(list.data);
   return list.reshaped(dims);
+}
+
+int broadcastTo(Assembler &net, int layer, int other) {
+  Shape own = net.shapeOf(layer), wanted = net.shapeOf(other);
+  if (own.channels < wanted.channels)
+    layer = net.take(layer, Dims(wanted.channels));
+  if (own.height >= wanted.height && own.width >= wanted.width)
+    return layer;
+  if (wanted.channels < own.channels)
+    other = net.take(other, Dims(own.channels));
+  return net.add({Kind::Expand, {layer, other}});
 }
 
 int constantLayer(Assembler &net, const Constant &constant, const std::string &axes) {
@@ -298,10 +253,15 @@ int constantLayer(Assembler &net, const Constant &constant, const std::string &a
   }
   if (sizes[0] * sizes[1] > 1 || constant.isSized())
     net.pin();
-  Reals data = constant.strided(sizes, strides).data;
-  return net.add({.kind = Kind::Constant,
-                  .shape = {sizes[2], sizes[0], sizes[1]},
-                  .weights = {data.begin(), data.end()}});
+  Constant elements = constant.strided(sizes, strides);
+  Layer layer{.kind = Kind::Constant,
+              .shape = {sizes[2], sizes[0], sizes[1]},
+              .weights = {elements.data.begin(), elements.data.end()}};
+  if (!isReal(constant.type)) // floats do not hold all integers
+    layer.exact = [planar = elements.transposed({2, 0, 1})](GraphBuilder &graph, auto &) {
+      return graph.add("constant", {}, {{"shape", planar.dims}, {"data", planar.integers()}});
+    };
+  return net.add(std::move(layer));
 }
 
 Value applyFunction(Assembler &net, const Value &x, const Function &function) {
@@ -320,6 +280,12 @@ Value combine(Assembler &net, Kind kind, const Value &a, const Value &b) {
     });
   if (!a.constant && !b.constant)
     return combineActivations(net, kind, a.view, b.view);
+  if (kind == Kind::Binary) {
+    int64_t rank = std::ssize(broadcastDims(a.dims(), b.dims()));
+    View x = raised(net, a.constant ? b.view : a.view, rank);
+    int fixed = constantLayer(net, a.constant ? *a.constant : *b.constant, *x.axes);
+    return combineLayers(net, kind, a.constant ? fixed : x.layer, a.constant ? x.layer : fixed, x);
+  }
   if (kind == Kind::Div && b.constant)
     return combine(net, Kind::Mul, a, combine(net, Kind::Div, scalar(1), b));
   if (kind == Kind::Div)
@@ -333,7 +299,6 @@ Value subtract(Assembler &net, const Value &a, const Value &b) {
 }
 
 void addPointwiseRules(Rules &rules) {
-  addTableRules(rules);
   rules["Add"] = binary(Kind::Add);
   rules["Sub"] = binary(subtract);
   rules["Mul"] = binary(Kind::Mul);
@@ -349,6 +314,10 @@ void addPointwiseRules(Rules &rules) {
   rules["Relu"] = single([](const Call &c) { return clip(c.net, c.at(0), 0, kInfinity); });
   rules["Neg"] = single([](const Call &c) { return negated(c.net, arithmetic(c, 0)); });
   rules["Abs"] = single([](const Call &c) { return leaky(c.net, arithmetic(c, 0), {{}, {-1}}); });
+  rules["Sign"] = single([](const Call &c) { return sign(c.net, c.at(0)); });
+  rules["Shrink"] = single(shrink, "bias lambd");
+  rules["ThresholdedRelu"] = single(
+      [](const Call &c) { return above(c.net, c.real(0), c.number("alpha", 1), 0); }, "alpha");
   rules["Round"] = single([](const Call &c) { return rounded(c.net, c.at(0), false); });
   rules["Floor"] = single([](const Call &c) { return rounded(c.net, c.at(0), true); });
   rules["Ceil"] = single(

@@ -64,8 +64,9 @@ std::string Call::text(std::string_view name, const std::string &absent) const {
 const Rules &standardRules() {
   static const Rules kRules = [] {
     Rules rules;
-    for (auto add : {addFoldingRules, addMoveRules, addPointwiseRules, addProductRules,
-                     addReductionRules, addWindowRules, addQuantisedRules})
+    for (auto add :
+         {addFoldingRules, addMoveRules, addPointwiseRules, addProductRules, addReductionRules,
+          addResizeRules, addTableRules, addWindowRules, addQuantisedRules})
       add(rules);
     return rules;
   }();
@@ -76,9 +77,26 @@ namespace {
 
 /// ONNX does not say which dimensions of an input are channels and sides. These are tried in turn,
 /// by the input's rank, until the model's operators make sense.
-const std::vector<std::string> kLayouts[] = {
-    {""}, {"C"}, {"NC", "CW"}, {"CHW", "NCW", "HWC"}, {"NCHW", "NHWC"}};
-constexpr size_t kMostLayouts = 3;
+std::vector<std::string> layoutsOf(size_t rank, bool channelsLast) {
+  static const std::vector<std::string> kLayouts[] = {
+      {""}, {"C"}, {"NC", "CW"}, {"CHW", "NCW", "HWC", "NWC"}, {"NCHW", "NHWC"}};
+  require(rank < std::size(kLayouts), "it has ", rank, " dimensions, and the most is 4");
+  std::vector<std::string> layouts = kLayouts[rank];
+  if (channelsLast && rank > 2)
+    std::ranges::rotate(layouts, layouts.begin() + std::ssize(layouts) / 2);
+  return layouts;
+}
+
+constexpr size_t kMostLayouts = 4;
+
+/// Without such an operator, any layout but the usual one would be a guess, and would surprise.
+bool showsLayout(const Model &model, const ReadOptions &options) {
+  return options.channelsLast || std::ranges::any_of(model.nodes, [](const Node &node) {
+           return std::ranges::any_of(
+               std::array{"Conv", "Pool", "MatMul", "Gemm", "Space", "BatchNorm", "InstanceNorm"},
+               [&](const char *part) { return node.op.find(part) != std::string::npos; });
+         });
+}
 
 class Reader {
 public:
@@ -105,10 +123,8 @@ public:
       guarded(node->name, node->op, node->in, node->out, [&] { apply(*node, needed); });
     for (const std::string &name : model.outputs)
       guarded(name, "output", {name}, {}, [&] { finish(name); });
-    if (faults.empty()) {
+    if (faults.empty())
       net.network.simplify();
-      adoptInputQuantisers();
-    }
     return std::move(net.network);
   }
 
@@ -142,11 +158,7 @@ private:
     auto found = options.sampleDims.find(input.name);
     Dims sample = found == options.sampleDims.end() ? Dims() : found->second;
     Dims dims = input.dims.value_or(Dims(sample.empty() ? 4 : sample.size()));
-    require(dims.size() < std::size(kLayouts), "it has ", dims.size(),
-            " dimensions, and the most is 4");
-    std::vector<std::string> layouts = kLayouts[dims.size()];
-    if (options.channelsLast && dims.size() > 2)
-      std::ranges::reverse(layouts);
+    std::vector<std::string> layouts = layoutsOf(dims.size(), options.channelsLast);
     std::string axes = layouts[std::min(layout, layouts.size() - 1)];
     if (sample.size() + 1 == dims.size())
       sample.insert(sample.begin(), 1);
@@ -173,6 +185,8 @@ private:
     port.integer = range.has_value();
     if (range)
       port.encoding = Encoding{1, 0, *range};
+    // Wide integers are no samples of a signal, and none of their bits may be dropped.
+    net.network.quantised |= range && range->hi > 65535;
     net.network.inputs.push_back(port);
     values[input.name] = net.viewOf(port.layer, axes, input.type);
   }
@@ -212,19 +226,8 @@ private:
     requireShape(value.present() && !value.constant, "it does not depend on any input's elements");
     if (std::ranges::count(net.network.outputs, name, &Port::name) > 0)
       return;
-    std::vector<std::string> axes = net.outputAxes(value.view);
+    std::vector<std::string> axes = net.outputAxes(value.view, showsLayout(model, options));
     net.network.outputs.push_back({name, value.view.layer, axes, !isReal(value.type())});
-  }
-
-  /// An input that only goes into one QuantizeLinear is passed as that node's result.
-  void adoptInputQuantisers() {
-    std::vector<int> uses = net.network.useCounts();
-    for (const Layer &layer : net.network.layers)
-      if (layer.kind == Kind::Round && layer.lo > -kInfinity && allEqual(layer.scale) &&
-          allEqual(layer.offset) && layer.in[0] < std::ssize(net.network.inputs) &&
-          uses[layer.in[0]] == 1 && !net.network.inputs[layer.in[0]].encoding)
-        net.network.inputs[layer.in[0]].encoding = Encoding{
-            layer.scale[0], int64_t(layer.offset[0]), {int64_t(layer.lo), int64_t(layer.hi)}};
   }
 
   const Model &model;
@@ -242,7 +245,7 @@ Result<Network> readNetwork(const Model &model, const ReadOptions &options) {
     return Failure{Code::Unsupported,
                    joinText("the model has opset ", model.opset, ", and needs 6 or later")};
   std::vector<std::string> fewest;
-  for (size_t layout = 0; layout < kMostLayouts; ++layout) {
+  for (size_t layout = 0; layout < (showsLayout(model, options) ? kMostLayouts : 1); ++layout) {
     Reader reader(model, options, layout);
     Network network = reader.read();
     if (reader.faults.empty())

@@ -7,7 +7,7 @@
 namespace waiops::importer::onnx {
 namespace {
 
-enum class Fold { Sum, Mean, Max };
+enum class Fold { Sum, Mean, Max, Product };
 
 Dims axesFrom(int64_t first, int64_t rank) {
   Dims axes(std::max<int64_t>(0, rank - first));
@@ -15,8 +15,35 @@ Dims axesFrom(int64_t first, int64_t rank) {
   return axes;
 }
 
+Value reduceConstant(Assembler &net, Value x, const Dims &axes, Fold fold) {
+  Kind kind = fold == Fold::Max ? Kind::Max : fold == Fold::Product ? Kind::Mul : Kind::Add;
+  for (int64_t given : axes) {
+    int64_t axis = axisWithin(given, x.rank()), size = x.dims()[axis];
+    require(size > 0, "its operand is empty");
+    Value all = picked(net, x, axis, {0});
+    for (int64_t index = 1; index < size; ++index)
+      all = combine(net, kind, all, picked(net, x, axis, {index}));
+    x = fold == Fold::Mean ? combine(net, Kind::Div, all, scalar(double(size))) : all;
+  }
+  return x;
+}
+
+/// For each output, the sum of the channels that `reads` it, by their numbers.
+int sumChannels(Assembler &net, int layer, int64_t outputs,
+                const std::function<bool(int64_t, int64_t)> &reads) {
+  Layer conv{.kind = Kind::Conv, .in = {layer}, .shape = {outputs}, .structural = true};
+  int64_t inputs = net.shapeOf(layer).channels;
+  require(outputs * inputs <= int64_t{1} << 26, "it has too many channels");
+  for (int64_t index = 0; index < outputs * inputs; ++index)
+    conv.weights.push_back(reads(index / inputs, index % inputs));
+  return net.add(std::move(conv));
+}
+
 /// Keeps the dimensions, at size 1.
-View reduce(Assembler &net, const Value &operand, const Dims &axes, Fold fold) {
+Value reduce(Assembler &net, const Value &operand, const Dims &axes, Fold fold) {
+  if (operand.constant)
+    return reduceConstant(net, operand, axes, fold);
+  require(fold != Fold::Product, "its operand must be a constant");
   View x = net.plain(operand.view);
   std::string letters;
   for (int64_t axis : axes)
@@ -42,23 +69,23 @@ View reduce(Assembler &net, const Value &operand, const Dims &axes, Fold fold) {
   }
   if (over('C'))
     layer = fold == Fold::Max ? net.add({Kind::ChannelMax, {layer}})
-                              : net.add({.kind = Kind::Conv,
-                                         .in = {layer},
-                                         .shape = {1},
-                                         .structural = true,
-                                         .weights = std::vector<float>(shape.channels, 1)});
+                              : sumChannels(net, layer, 1, [](int64_t, int64_t) { return true; });
   double count = double(window.taps() * (over('C') ? shape.channels : 1));
   if (fold != Fold::Max)
     layer = net.affine(layer, {fold == Fold::Sum ? owed : owed / count});
   return net.viewOf(layer, *x.axes, x.type);
 }
 
-View without(Assembler &net, const View &x, const Dims &axes) {
-  std::string kept = *x.axes;
-  for (int64_t axis : axes)
+Value without(Assembler &net, const Value &x, const Dims &axes) {
+  std::string kept = x.constant ? std::string(x.rank(), '1') : *x.view.axes;
+  Dims dims = x.dims();
+  for (int64_t axis : axes) {
     kept[axisWithin(axis, x.rank())] = '-';
+    dims[axisWithin(axis, x.rank())] = -1;
+  }
   std::erase(kept, '-');
-  return net.viewOf(x.layer, kept, x.type);
+  std::erase(dims, -1);
+  return x.constant ? Value(x.constant->reshaped(dims)) : net.viewOf(x.view.layer, kept, x.type());
 }
 
 Value squared(Assembler &net, const Value &x) { return combine(net, Kind::Mul, x, x); }
@@ -72,7 +99,7 @@ Rule reduction(const Reducer &reducer) {
                     "noop_with_empty_axes is not supported");
             if (axes.empty())
               axes = axesFrom(0, call.at(0).rank());
-            View y = reducer(call.net, call.real(0), axes).view;
+            Value y = reducer(call.net, call.at(0).constant ? call.at(0) : call.real(0), axes);
             return {call.integer("keepdims", 1) ? y : without(call.net, y, axes)};
           },
           "axes keepdims noop_with_empty_axes"};
@@ -96,7 +123,7 @@ Values argMax(const Call &call) {
   int64_t axis = axisWithin(call.integer("axis", 0), x.rank());
   requireShape((*x.axes)[axis] == 'C', "it must work across the channels");
   View y = call.net.viewOf(call.net.add({Kind::ArgMax, {x.layer}}), *x.axes, Type::Int64);
-  return {call.integer("keepdims", 1) ? y : without(call.net, y, {axis})};
+  return {call.integer("keepdims", 1) ? Value(y) : without(call.net, y, {axis})};
 }
 
 Values softmax(const Call &call) {
@@ -114,29 +141,72 @@ Values softmax(const Call &call) {
   return {combine(net, Kind::Min, combine(net, Kind::Div, powers, total), scalar(1))};
 }
 
-Value normalised(const Call &call, const View &x, int64_t firstAxis) {
+Value normalised(const Call &call, const View &x, const std::function<Value(const Value &)> &mean) {
   Assembler &net = call.net;
-  Dims axes = axesFrom(firstAxis, x.rank());
-  double epsilon = call.number("epsilon", 1e-5);
-  Value centred = subtract(net, x, reduce(net, x, axes, Fold::Mean));
-  Value variance = reduce(net, squared(net, centred), axes, Fold::Mean);
-  Value deviation = applyFunction(net, combine(net, Kind::Add, variance, scalar(epsilon)),
-                                  [](double y) { return std::sqrt(y); });
-  return combine(net, Kind::Div, centred, deviation);
+  Value centred = subtract(net, x, mean(x));
+  Value variance =
+      combine(net, Kind::Add, mean(squared(net, centred)), scalar(call.number("epsilon", 1e-5)));
+  return combine(net, Kind::Div, centred,
+                 applyFunction(net, variance, [](double y) { return std::sqrt(y); }));
+}
+
+/// The gains and the biases are for each channel, or for each group.
+Value groupNormalised(const Call &call, const View &x, int64_t groups) {
+  Assembler &net = call.net;
+  int64_t channels = x.dims()[1];
+  requireShape(groups >= 1 && channels % groups == 0, "its groups do not divide its channels");
+  int64_t size = channels / groups;
+  Value y = normalised(call, x, [&](const Value &of) -> Value {
+    View means = reduce(net, of, axesFrom(2, x.rank()), Fold::Mean).view;
+    if (size == 1)
+      return means;
+    int sums = sumChannels(net, means.layer, channels,
+                           [=](int64_t a, int64_t b) { return a / size == b / size; });
+    return means.of(net.affine(sums, {1 / double(size)}));
+  });
+  auto list = [&](size_t operand) {
+    const Constant &given = call.constant(operand);
+    bool shared = std::ssize(given.data) == groups;
+    return alongAxis(shared ? given.strided({groups, size}, {1, 0}) : given, 1, x.rank());
+  };
+  return combine(net, Kind::Add, combine(net, Kind::Mul, y, list(1)), list(2));
 }
 
 Values instanceNorm(const Call &call) {
-  View x = spatialOperand(call);
-  Value y = combine(call.net, Kind::Mul, normalised(call, x, 2),
-                    alongAxis(call.constant(1), 1, x.rank()));
-  return {combine(call.net, Kind::Add, y, alongAxis(call.constant(2), 1, x.rank()))};
+  // PyTorch spells GroupNorm so: each group, with its rows and columns, is one row of a reshaping.
+  const View &x = call.real(0);
+  View planar = call.net.viewOf(x.layer, "NCHW", x.type);
+  if (Dims dims = x.dims(); !x.axes && x.rank() == 3 && dims[0] == call.net.batch &&
+                            x.reshaped(planar.dims()).digits == planar.digits)
+    return {groupNormalised(call, planar, dims[1]).view.reshaped(dims)};
+  return {groupNormalised(call, spatialOperand(call), x.dims()[1])};
+}
+
+Values groupNorm(const Call &call) {
+  return {groupNormalised(call, spatialOperand(call), call.integer("num_groups", 0))};
 }
 
 Values layerNorm(const Call &call) {
   View x = call.net.plain(call.real(0));
-  Value y = normalised(call, x, axisWithin(call.integer("axis", -1), x.rank()));
+  Dims axes = axesFrom(axisWithin(call.integer("axis", -1), x.rank()), x.rank());
+  Value y =
+      normalised(call, x, [&](const Value &of) { return reduce(call.net, of, axes, Fold::Mean); });
   y = combine(call.net, Kind::Mul, y, call.at(1));
   return {call.has(2) ? combine(call.net, Kind::Add, y, call.at(2)) : y};
+}
+
+Values localResponseNorm(const Call &call) {
+  Assembler &net = call.net;
+  View x = spatialOperand(call);
+  int64_t size = call.integer("size", 0);
+  require(size >= 1, "size must be at least 1");
+  int sums = sumChannels(net, squared(net, x).view.layer, x.dims()[1], [=](int64_t a, int64_t b) {
+    return b >= a - (size - 1) / 2 && b <= a + size / 2;
+  });
+  int base =
+      net.affine(sums, {call.number("alpha", 1e-4) / double(size)}, {call.number("bias", 1)});
+  auto power = [beta = call.number("beta", 0.75)](double y) { return std::pow(y, -beta); };
+  return {combine(net, Kind::Mul, x, applyFunction(net, x.of(base), power))};
 }
 
 } // namespace
@@ -144,6 +214,7 @@ Values layerNorm(const Call &call) {
 void addReductionRules(Rules &rules) {
   rules["ReduceSum"] = reduction(Fold::Sum);
   rules["ReduceMean"] = reduction(Fold::Mean);
+  rules["ReduceProd"] = reduction(Fold::Product);
   rules["ReduceMax"] = reduction(Fold::Max);
   rules["ReduceMin"] = reduction([](Assembler &net, const Value &x, const Dims &axes) {
     return subtract(net, scalar(0), reduce(net, subtract(net, scalar(0), x), axes, Fold::Max));
@@ -160,6 +231,8 @@ void addReductionRules(Rules &rules) {
   rules["ArgMax"] = {argMax, "axis keepdims select_last_index"};
   rules["Softmax"] = rules["LogSoftmax"] = {softmax, "axis"};
   rules["InstanceNormalization"] = {instanceNorm, "epsilon"};
+  rules["GroupNormalization"] = {groupNorm, "epsilon num_groups stash_type"};
+  rules["LRN"] = {localResponseNorm, "alpha beta bias size"};
   rules["LayerNormalization"] = {layerNorm, "axis epsilon stash_type"};
 }
 

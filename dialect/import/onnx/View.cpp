@@ -202,7 +202,7 @@ View Assembler::plain(const View &x) {
                   true};
 }
 
-std::vector<std::string> Assembler::outputAxes(View &x) {
+std::vector<std::string> Assembler::outputAxes(View &x, bool mayEndWithChannels) {
   auto inOrder = [&](const char *order) {
     Digits flat, wanted;
     for (const Digits &digits : x.digits)
@@ -226,8 +226,8 @@ std::vector<std::string> Assembler::outputAxes(View &x) {
   if (!split && seen.size() > size_t(x.rank() - std::ranges::count(axes, "")) && inOrder("NCHW"))
     return axes;
   x = plain(x);
-  requireShape(inOrder("NCHW") || inOrder("NHWC"),
-               "its dimensions must be in the order NCHW or NHWC, and are ", *x.axes);
+  requireShape(inOrder("NCHW") || (mayEndWithChannels && inOrder("NHWC")),
+               "a graph cannot give its dimensions in the order ", *x.axes);
   axes.clear();
   for (char axis : *x.axes)
     axes.emplace_back(axis == '1' ? 0 : 1, axis);

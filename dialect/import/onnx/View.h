@@ -58,7 +58,7 @@ public:
   /// Likewise, with whichever axes suit it.
   View plain(const View &x);
   /// An output's Port::axes. It may move elements, and so change `x`.
-  std::vector<std::string> outputAxes(View &x);
+  std::vector<std::string> outputAxes(View &x, bool mayEndWithChannels);
 
 private:
   std::optional<View> tryArranging(const View &x, const std::string &axes);

@@ -96,6 +96,12 @@ Scaled Quantiser::leaky(const Layer &layer) {
   return x.in(graph.add("leaky", {x.tensor}, {{"mul", mul}, {"shift", shift}}));
 }
 
+Scaled Quantiser::sign(const Layer &layer) {
+  Scaled x = held(layer.in[0], false, 26);
+  x.scale = Reals(x.channels(), 1);
+  return x.in(graph.clamp(x.tensor, {-1, 1}));
+}
+
 Scaled Quantiser::function(int index) {
   const Layer &layer = network.layers[index];
   Scaled x = scaler.unclipped(values[layer.in[0]]);
@@ -117,10 +123,10 @@ Scaled Quantiser::function(int index) {
   double lo = spread.least(), hi = spread.greatest();
   double margin = std::max((headroom() - 1) / 2 * std::max(hi - lo, spread.peak() / 2), 1e-20);
   bool endsAtZero = !std::isfinite(layer.function(0)) || std::isnan(layer.function(-1e-9));
-  lo = endsAtZero && lo >= 0 ? std::max(lo - margin, lo / headroom())
-                             : sampled.reach(lo, lo - margin);
-  hi = endsAtZero && hi < 0 ? std::min(hi + margin, hi / headroom())
-                            : sampled.reach(hi, hi + margin);
+  lo = sampled.reach(lo,
+                     endsAtZero && lo >= 0 ? std::max(lo - margin, lo / headroom()) : lo - margin);
+  hi = sampled.reach(hi,
+                     endsAtZero && hi < 0 ? std::min(hi + margin, hi / headroom()) : hi + margin);
   hi = std::max(hi, lo + 1e-12 * (1 + std::abs(lo)));
 
   constexpr int kFraction = 10;

@@ -1,6 +1,7 @@
 #include "dialect/import/quantise/Grid.h"
 
 #include <cmath>
+#include <utility>
 
 namespace waiops::importer {
 namespace {
@@ -11,6 +12,22 @@ constexpr double kLeastShare = 1.0 / 64;
 /// How much noise is spent on widening the channels that matter little, as a share of the rest.
 constexpr double kSlack = 0.01;
 
+/// In steps; see Histogram::bestReach. Later weights spread and magnify what was clipped, whereas
+/// before the last ones it spoils only the outlier's own outputs.
+constexpr double kPatience = 8, kLastPatience = 4;
+
+/// Whether no learned weights follow those that read a layer.
+bool isReadLast(const Network &network, int index) {
+  std::vector<bool> follows;
+  for (const Layer &layer : network.layers) {
+    bool later = std::ranges::any_of(layer.in, [&](int operand) { return follows[operand]; });
+    if (later && layer.hasLearnedWeights())
+      return false;
+    follows.push_back(later || (layer.hasLearnedWeights() && layer.in[0] == index));
+  }
+  return true;
+}
+
 /// What a layer cannot pass, whatever the input.
 std::array<double, 2> limitsOf(const Network &network, int index) {
   const Layer &layer = network.layers[index];
@@ -18,6 +35,7 @@ std::array<double, 2> limitsOf(const Network &network, int index) {
   case Kind::Clip:
     return {std::min(layer.lo, 0.0), std::max(layer.hi, 0.0)};
   case Kind::Take:
+  case Kind::Pick:
   case Kind::Pad:
   case Kind::PadSame:
   case Kind::Trim:
@@ -51,12 +69,23 @@ Reals gainsOf(const Network &network, int index) {
   return gains;
 }
 
-/// The least scales with which `levels` hold each channel.
+bool isPadded(const Network &network, int index) {
+  return std::ranges::any_of(network.layers, [&](const Layer &conv) {
+    return conv.hasLearnedWeights() && conv.in[0] == index &&
+           (conv.transposed || conv.window.pad != Window().pad);
+  });
+}
+
+/// The least scale with which `below` steps under 0 and `above` steps over it hold a channel.
+double scaleFor(const Spread &spread, size_t c, double below, double above) {
+  return std::max(spread.lo[c] < 0 ? -spread.lo[c] / below : 0,
+                  spread.hi[c] > 0 ? spread.hi[c] / above : 0);
+}
+
 Reals scalesFor(const Spread &spread, Interval levels) {
-  Reals scales(spread.lo.size());
-  for (size_t c = 0; c < scales.size(); ++c)
-    scales[c] = std::max(spread.lo[c] < 0 ? spread.lo[c] / double(levels.lo) : 0,
-                         spread.hi[c] > 0 ? spread.hi[c] / double(levels.hi) : 0);
+  Reals scales;
+  for (size_t c = 0; c < spread.lo.size(); ++c)
+    scales.push_back(scaleFor(spread, c, -double(levels.lo), double(levels.hi)));
   return scales;
 }
 
@@ -83,6 +112,44 @@ Interval placeZero(const Spread &spread, const Reals &gains, int64_t steps) {
   return best;
 }
 
+/// Padding is the level 0, so the channels share their zero. Those that reach further below it than
+/// above are mirrored, and then all can use the same lopsided levels.
+Grid sharedZero(Spread spread, const Reals &gains, int64_t steps) {
+  std::vector<bool> mirrored;
+  for (size_t c = 0; c < gains.size(); ++c)
+    if (mirrored.emplace_back(-spread.lo[c] > spread.hi[c]))
+      spread.lo[c] = -std::exchange(spread.hi[c], -spread.lo[c]);
+  Grid grid{{}, placeZero(spread, gains, steps)};
+  grid.scale = scalesFor(spread, grid.levels);
+  for (size_t c = 0; c < gains.size(); ++c)
+    grid.scale[c] *= mirrored[c] ? -1 : 1;
+  return grid;
+}
+
+Grid ownZeros(const Spread &spread, int64_t steps) {
+  Grid grid{{}, {0, steps}, {}};
+  auto all = double(steps);
+  for (size_t c = 0; c < spread.lo.size(); ++c) {
+    double lo = spread.lo[c], hi = spread.hi[c];
+    double below = lo < 0 ? std::clamp(std::rint(all * lo / (lo - hi)), 1.0, all - (hi > 0)) : 0;
+    grid.zero.push_back(below);
+    grid.scale.push_back(scaleFor(spread, c, below, all - below));
+  }
+  return grid;
+}
+
+/// A channel that the weights hardly read can have room for the unexpected at almost no cost.
+void widenQuietChannels(Reals &scales, const Reals &gains) {
+  double coarsest = 0, slack = kSlack * noiseOf(scales, gains) / double(gains.size());
+  for (double scale : scales)
+    coarsest = std::max(coarsest, std::abs(scale));
+  for (size_t c = 0; c < gains.size(); ++c) {
+    double widened = std::sqrt(scales[c] * scales[c] + slack / gains[c]);
+    scales[c] =
+        std::copysign(coarsest > 0 ? std::clamp(widened, coarsest / 256, coarsest) : 1, scales[c]);
+  }
+}
+
 } // namespace
 
 Grid symmetricGrid(const Spread &spread, double headroom, int bits, bool uniform) {
@@ -99,24 +166,21 @@ Grid operandGrid(const Network &network, int layer, const Spread &spread,
                  const std::vector<Histogram> &histograms, int bits) {
   int64_t steps = (int64_t{1} << bits) - 1;
   auto [floor, ceiling] = limitsOf(network, layer);
-  double headroom = histograms.empty() ? 1 : std::pow(kWideHeadroom, std::max(0, bits - 8) / 8.0);
+  double headroom = std::pow(kWideHeadroom / Histogram::kWidest, std::max(0, bits - 8) / 8.0);
+  double patience = isReadLast(network, layer) ? kLastPatience : kPatience;
   Spread wanted = spread;
   for (size_t c = 0; c < spread.lo.size(); ++c) {
-    double lo = std::min(spread.lo[c], 0.0), hi = std::max(spread.hi[c], 0.0);
-    double share = histograms.empty() ? 1 : histograms[c].bestShare(lo, hi, double(steps));
-    wanted.lo[c] = std::max(floor, headroom * share * std::min(lo, -hi * kLeastShare));
-    wanted.hi[c] = std::min(ceiling, headroom * share * hi);
+    std::array<double, 2> reach{std::max(-spread.lo[c], 0.0), std::max(spread.hi[c], 0.0)};
+    if (!histograms.empty()) {
+      reach = histograms[c].bestReach(reach, double(steps), patience);
+      reach = {reach[0] * headroom, reach[1] * headroom};
+    }
+    wanted.lo[c] = std::max(floor, -std::max(reach[0], reach[1] * kLeastShare));
+    wanted.hi[c] = std::min(ceiling, std::max(reach[1], reach[0] * kLeastShare));
   }
-
   Reals gains = gainsOf(network, layer);
-  Grid grid{{}, placeZero(wanted, gains, steps)};
-  grid.scale = scalesFor(wanted, grid.levels);
-  double coarsest = *std::max_element(grid.scale.begin(), grid.scale.end());
-  double slack = kSlack * noiseOf(grid.scale, gains) / double(gains.size());
-  for (size_t c = 0; c < gains.size(); ++c) {
-    double widened = std::sqrt(grid.scale[c] * grid.scale[c] + slack / gains[c]);
-    grid.scale[c] = coarsest > 0 ? std::clamp(widened, coarsest / 256, coarsest) : 1;
-  }
+  Grid grid = isPadded(network, layer) ? sharedZero(wanted, gains, steps) : ownZeros(wanted, steps);
+  widenQuietChannels(grid.scale, gains);
   return grid;
 }
 

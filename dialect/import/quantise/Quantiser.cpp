@@ -42,41 +42,22 @@ Reals picked(const Reals &list, int64_t count, const std::function<int64_t(int64
   return entries;
 }
 
+/// What an output's weights make of the levels that stand for 0.
+double sumAtZero(const Layer &conv, const RoundedWeights &rounded, const Scaled &x,
+                 int64_t output) {
+  double sum = 0;
+  if (x.centred())
+    return sum;
+  for (int64_t k = 0, count = conv.weightsPerOutput(); k < count; ++k) {
+    int64_t input = conv.inputOf(output, k);
+    sum -= rounded.levels[output * count + k] * std::rint(x.offset[input] / x.scale[input]);
+  }
+  return sum;
+}
+
 bool isSimple(const Scaled &x) { return !x.clipped() && x.centred() && x.rising(); }
 
 } // namespace
-
-Encoding chooseEncoding(const Network &network, int input, const std::vector<Sample> &samples) {
-  if (network.inputs[input].encoding)
-    return *network.inputs[input].encoding;
-  float lo = 0, hi = 0;
-  bool whole = true, pixels = true;
-  for (const Sample &sample : samples)
-    for (float value : sample[input].data) {
-      lo = std::min(lo, value);
-      hi = std::max(hi, value);
-      whole &= value == std::rint(value);
-      pixels &= value == float(std::rint(value * 255.0) / 255);
-    }
-  double peak = std::max(-lo, hi);
-  if (pixels && lo == 0 && hi <= 1)
-    return {1.0 / 255, 0, Interval::of<uint8_t>()};
-  if (whole && lo == 0 && hi > 127 && hi <= 255)
-    return {1, 0, Interval::of<uint8_t>()};
-  if (whole && peak < 0x1p24)
-    return {1, 0,
-            2 * peak <= 128 ? Interval::of<int8_t>()
-            : peak < 32768  ? Interval::of<int16_t>()
-                            : Interval::of<int32_t>()};
-  // Steep functions magnify their operand's rounding. A power of two keeps fixed point exact.
-  int bits = 16;
-  for (const Layer &layer : network.layers)
-    if (layer.kind == Kind::Function || layer.kind == Kind::Round || layer.kind == Kind::Div)
-      if (layer.in.back() == input)
-        bits = 24;
-  int64_t top = (int64_t{1} << (bits - 1)) - 1;
-  return {std::ldexp(1, std::ilogb(peak) + 3 - bits), 0, {-top, top}};
-}
 
 Result<QuantisedNetwork> quantise(const Subject &subject, const std::vector<Width> &widths) {
   return Quantiser(subject, widths).run();
@@ -126,6 +107,8 @@ Result<Scaled> Quantiser::lower(int index) {
     return function(index);
   case Kind::Round:
     return round(index);
+  case Kind::Sign:
+    return sign(layer);
   case Kind::Add:
     return add(index);
   case Kind::Mul:
@@ -252,7 +235,7 @@ Scaled Quantiser::convolution(int index) {
   Scaled y{-1, {}, Reals(channels)};
   bool whole =
       conv.structural ||
-      (x.exact && x.uniform() && allWhole(conv.weights) &&
+      (x.exact && x.uniform() && x.centred() && allWhole(conv.weights) &&
        std::ranges::all_of(conv.weights, [](float weight) { return std::abs(weight) <= 65535; }));
   RoundedWeights rounded;
   if (whole) {
@@ -262,7 +245,7 @@ Scaled Quantiser::convolution(int index) {
     y.exact = x.exact && (network.quantised || !conv.structural);
   } else {
     static const std::vector<Moments> kNone;
-    rounded = roundWeights(conv, x.scale, graph.peak(x.tensor), asked[index].weights,
+    rounded = roundWeights(conv, {x.scale, graph.peak(x.tensor), !x.exact}, asked[index].weights,
                            calibrated() ? subject.statistics[index].moments : kNone);
   }
   y.scale = rounded.step;
@@ -270,7 +253,7 @@ Scaled Quantiser::convolution(int index) {
   for (int64_t c = 0; c < channels; ++c) {
     double steps = forChannel(rounded.bias, c) / y.scale[c];
     bool keptReal = whole && steps != std::rint(steps);
-    bias.push_back(keptReal ? 0 : nearestInteger(steps));
+    bias.push_back(keptReal ? 0 : nearestInteger(steps - sumAtZero(conv, rounded, x, c)));
     y.offset[c] = keptReal ? forChannel(rounded.bias, c) : 0;
   }
   auto [least, greatest] = std::minmax_element(rounded.levels.begin(), rounded.levels.end());
@@ -335,6 +318,8 @@ Scaled Quantiser::move(const Layer &layer) {
                              stride,
                              {"lower", int64_t{layer.lower}},
                              {"value", layer.lo < 0 ? graph.bound(x.tensor).lo : 0}});
+  case Kind::Pick:
+    return y.in(graph.pick(x.tensor, network.layers[layer.in[0]].shape, layer.axis, layer.indices));
   case Kind::Trim:
     return y.in(graph.trim(x.tensor, pad.values));
   case Kind::Shuffle:

@@ -33,9 +33,6 @@ struct QuantisedNetwork {
 /// `widths` has an entry for each layer; only those of learned weights are read.
 Result<QuantisedNetwork> quantise(const Subject &subject, const std::vector<Width> &widths);
 
-/// The model's own if it has one; otherwise one that keeps whole numbers and pixels exact.
-Encoding chooseEncoding(const Network &network, int input, const std::vector<Sample> &samples);
-
 /// One run of `quantise`.
 class Quantiser {
 public:
@@ -57,6 +54,7 @@ private:
   // In Elementwise.cpp.
   Scaled affine(const Layer &layer);
   Scaled leaky(const Layer &layer);
+  Scaled sign(const Layer &layer);
   Scaled function(int index);
   Scaled round(int index);
   Scaled add(int index);
@@ -71,7 +69,7 @@ private:
   /// With no clip, no offset and positive scales, in at most `bits`, and with one scale if
   /// `uniform`. It is rounded only if it is not so already, and only once.
   Scaled held(int layer, bool uniform = false, int bits = 16);
-  /// Likewise, as the operand of learned weights.
+  /// As the operand of learned weights, which take up any sign and any zero.
   Scaled operand(int layer, int bits);
   /// In steps of 1.
   Scaled integers(int layer);

@@ -12,13 +12,17 @@ bool nearlyWhole(double value) {
          std::abs(value - std::rint(value)) <= 0x1p-48 * std::abs(value);
 }
 
-/// The level at which all channels meet a clip's end, if one clamp can stand for it.
-std::optional<int64_t> levelOf(double end, const Grid &grid, int64_t channels) {
-  Integers levels;
-  for (int64_t c = 0; c < channels; ++c)
-    levels.push_back(std::clamp(nearestInteger(end / forChannel(grid.scale, c)), grid.levels.lo,
-                                grid.levels.hi));
-  return allEqual(levels) ? std::optional(levels[0]) : std::nullopt;
+/// The levels that a pending clip leaves, if one clamp can stand for it in all channels.
+std::optional<Interval> levelsOf(const Scaled &x, const Grid &grid) {
+  std::vector<Interval> ranges;
+  for (int64_t c = 0; c < x.channels(); ++c) {
+    auto level = [&](double end) {
+      return std::clamp(nearestInteger(end / forChannel(grid.scale, c) + forChannel(grid.zero, c)),
+                        grid.levels.lo, grid.levels.hi);
+    };
+    ranges.push_back({std::min(level(x.lo), level(x.hi)), std::max(level(x.lo), level(x.hi))});
+  }
+  return allEqual(ranges) ? std::optional(ranges[0]) : std::nullopt;
 }
 
 } // namespace
@@ -61,8 +65,8 @@ bool Scaler::fits(const Scaled &x, int64_t steps) const {
 
 Scaled Scaler::toGrid(Scaled x, const Grid &grid, int multiplierBits) {
   int64_t channels = x.channels();
-  std::optional<int64_t> lo = levelOf(x.lo, grid, channels), hi = levelOf(x.hi, grid, channels);
-  if (!lo || !hi)
+  std::optional<Interval> levels = levelsOf(x, grid);
+  if (!levels)
     return toGrid(unclipped(x), grid, multiplierBits);
 
   Scaled y{x.tensor, {}, Reals(channels), -kInfinity, kInfinity, x.exact && !x.clipped()};
@@ -70,7 +74,8 @@ Scaled Scaler::toGrid(Scaled x, const Grid &grid, int multiplierBits) {
   double peak = std::max(1.0, graph.peak(x.tensor));
   for (int64_t c = 0; c < channels; ++c) {
     y.scale.push_back(forChannel(grid.scale, c));
-    double ratio = x.scale[c] / y.scale[c], start = x.offset[c] / y.scale[c];
+    y.offset[c] -= forChannel(grid.zero, c) * y.scale[c];
+    double ratio = x.scale[c] / y.scale[c], start = (x.offset[c] - y.offset[c]) / y.scale[c];
     int bits = 0;
     if (!nearlyWhole(ratio) || !nearlyWhole(start)) {
       // As many as the multiplier and the 64-bit product have room for.
@@ -90,7 +95,7 @@ Scaled Scaler::toGrid(Scaled x, const Grid &grid, int multiplierBits) {
       fields.push_back(field);
   if (!fields.empty())
     y.tensor = graph.add("rescale", {x.tensor}, fields);
-  return y.in(graph.clamp(y.tensor, {*lo, *hi}));
+  return y.in(graph.clamp(y.tensor, *levels));
 }
 
 Scaled Scaler::unclipped(const Scaled &x) {
@@ -100,12 +105,15 @@ Scaled Scaler::unclipped(const Scaled &x) {
   bare.lo = -kInfinity;
   bare.hi = kInfinity;
   auto onLevel = [&](double end) {
-    return std::isinf(end) || (x.uniform() && nearlyWhole((end - x.offset[0]) / x.scale[0])) ||
-           (x.centred() && end == 0);
+    return std::isinf(end) || (bare.centred() && end == 0) ||
+           (bare.uniform() && nearlyWhole((end - bare.offset[0]) / bare.scale[0]));
   };
-  if (x.rising() && onLevel(x.lo) && onLevel(x.hi))
-    return bare.in(graph.clamp(x.tensor, {nearestInteger((x.lo - x.offset[0]) / x.scale[0]),
-                                          nearestInteger((x.hi - x.offset[0]) / x.scale[0])}));
+  auto clampable = [&] { return bare.rising() && onLevel(x.lo) && onLevel(x.hi); };
+  if (!clampable())
+    bare = simplified(bare);
+  auto level = [&](double end) { return nearestInteger((end - bare.offset[0]) / bare.scale[0]); };
+  if (clampable())
+    return bare.in(graph.clamp(bare.tensor, {level(x.lo), level(x.hi)}));
   Spread spread = spreadOf(x);
   // Bounds lie far outside real data, and 64-bit sums' the furthest.
   int bits = graph.peak(x.tensor) > 0x1p31 && (std::isinf(x.lo) || std::isinf(x.hi)) ? 40 : 30;

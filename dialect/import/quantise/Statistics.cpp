@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 
 namespace waiops::importer {
 namespace {
@@ -13,6 +14,8 @@ namespace {
 constexpr int64_t kLargestBlock = 1152;
 /// How many positions are looked at in all, for each weight of a block.
 constexpr int64_t kPositionsPerWeight = 12;
+/// Short filters look at more: as many as this many products pay for.
+constexpr int64_t kProductsPerGroup = int64_t{1} << 28;
 
 /// Where each block's inputs lie in a patch. A channel's taps, which correlate most, stay together.
 std::vector<std::vector<int64_t>> blocksOf(int64_t taps, int64_t inputs) {
@@ -31,8 +34,10 @@ public:
     for (const Phase &phase : phasesOf(conv)) {
       int64_t depth = std::ssize(phase.taps) * conv.inputsPerGroup();
       int64_t width = phase.count(1, result), positions = phase.count(0, result) * width;
-      int64_t wanted =
-          std::max<int64_t>(4096, kPositionsPerWeight * std::min(depth, kLargestBlock));
+      int64_t size = std::clamp<int64_t>(depth, 1, kLargestBlock);
+      int64_t wanted = std::max(
+          kPositionsPerWeight * size,
+          std::clamp<int64_t>(kProductsPerGroup / (size * size * conv.groups), 4096, 65536));
       int64_t rows = std::min(positions, wanted / samples + 1);
       auto blocks = blocksOf(std::ssize(phase.taps), conv.inputsPerGroup());
       std::vector<float> patches(rows * depth);
@@ -52,8 +57,11 @@ private:
   Moments &momentsOf(const Phase &phase, int64_t group, const std::vector<int64_t> &block) {
     if (next == all.size()) {
       int64_t inputs = conv.inputsPerGroup();
-      all.push_back(
-          {group, {}, std::vector<float>(block.size() * block.size()), Reals(block.size())});
+      all.push_back({group,
+                     {},
+                     std::vector<float>(block.size() * block.size()),
+                     Reals(block.size()),
+                     Reals(block.size())});
       for (int64_t index : block)
         all.back().weights.push_back(phase.taps[index / inputs].index * inputs + index % inputs);
     }
@@ -65,8 +73,11 @@ private:
     int64_t size = std::ssize(block);
     std::vector<float> picked(rows * size);
     for (int64_t row = 0; row < rows; ++row)
-      for (int64_t column = 0; column < size; ++column)
-        moments.sums[column] += picked[row * size + column] = patches[row * depth + block[column]];
+      for (int64_t column = 0; column < size; ++column) {
+        float value = picked[row * size + column] = patches[row * depth + block[column]];
+        moments.sums[column] += value;
+        moments.nonZero[column] += value != 0;
+      }
     if (rows > 0)
       addGram(picked.data(), rows, size, moments.gram.data());
     moments.count += double(rows);
@@ -95,28 +106,51 @@ double Spread::peak() const { return std::max(-least(), greatest()); }
 
 void Histogram::add(float value) {
   int bin = int(std::bit_cast<uint32_t>(std::abs(value)) >> 20) - kFirstBin;
-  uint32_t &count = counts[value < 0][std::clamp(bin, 0, kBins - 1)];
+  uint32_t &count = counts[value > 0][std::clamp(bin, 0, kBins - 1)];
   count += value != 0 && count != UINT32_MAX;
 }
 
-double Histogram::bestShare(double lo, double hi, double levels) const {
-  double best = 1, leastError = kInfinity;
-  for (int twentieths = 20; twentieths >= 6; --twentieths) {
-    double share = twentieths / 20.0, step = share * (hi - lo) / levels, error = 0;
-    for (int negative = 0; negative < 2; ++negative) {
-      double end = negative ? -lo : hi;
-      for (int bin = 0; bin < kBins; ++bin) {
-        // Each value counts as its bin's far edge, which errs toward the wider range.
-        double edge = std::bit_cast<float>(uint32_t(bin + kFirstBin + 1) << 20);
-        double excess = std::max(0.0, (bin == kBins - 1 ? end : std::min(edge, end)) - share * end);
-        error += counts[negative][bin] * (step * step / 12 + excess * excess);
-      }
-    }
-    if (error < leastError) {
-      leastError = error;
-      best = share;
+double Histogram::clippingError(int side, double seen, double reach, double knee) const {
+  // Other inputs are taken to be like these, and now and then stronger: a gain, and its chance.
+  // That widens a range that values crowd up to, and leaves one that a few outliers stretched.
+  static constexpr std::array<double, 2> kGains[] = {{1, 0.85}, {kWidest, 0.15}};
+  double error = 0;
+  for (int bin = kBins - 1; bin >= 0; --bin) {
+    if (counts[side][bin] == 0)
+      continue;
+    double middle = std::bit_cast<float>(uint32_t(2 * (bin + kFirstBin) + 1) << 19);
+    double value = bin == kBins - 1 ? seen : std::min(middle, seen);
+    if (value * kWidest <= reach)
+      break;
+    for (auto [gain, chance] : kGains) {
+      double excess = std::max(0.0, value * gain - reach), squared = std::min(excess, knee);
+      error += counts[side][bin] * chance * squared * (2 * excess - squared);
     }
   }
+  return error;
+}
+
+std::array<double, 2> Histogram::bestReach(std::array<double, 2> seen, double steps,
+                                           double patience) const {
+  constexpr int kChoices = 25;
+  auto reach = [&](int side, int choice) { return seen[side] * kWidest * (1 - choice / 30.0); };
+  double clipping[2][kChoices], count = 0, knee = patience * (seen[0] + seen[1]) / steps;
+  for (int side : {0, 1}) {
+    count += std::accumulate(counts[side].begin(), counts[side].end(), 0.0);
+    for (int choice = 0; choice < kChoices; ++choice)
+      clipping[side][choice] = clippingError(side, seen[side], reach(side, choice), knee);
+  }
+  std::array<double, 2> best = seen;
+  double leastError = kInfinity;
+  for (int below = 0; below < kChoices; ++below)
+    for (int above = 0; above < kChoices; ++above) {
+      double step = (reach(0, below) + reach(1, above)) / steps;
+      if (double error = count * step * step / 12 + clipping[0][below] + clipping[1][above];
+          error < leastError) {
+        leastError = error;
+        best = {reach(0, below), reach(1, above)};
+      }
+    }
   return best;
 }
 

@@ -21,11 +21,18 @@ struct Spread {
 /// Counts values other than 0, by sign and in eighths of an octave, so it needs no range first.
 class Histogram {
 public:
+  /// The most by which inputs that calibration did not see are expected to pass its range.
+  static constexpr double kWidest = 1.25;
+
   void add(float value);
-  /// The share of [lo, hi] at which `levels` steps, with clipping, give the least squared error.
-  double bestShare(double lo, double hi, double levels) const;
+  /// How far below and above 0 a grid of `steps` should reach for the least error, clipping
+  /// included. `seen` is how far the values did. An error counts as its square up to `patience`
+  /// steps, and then only grows in proportion, so that a few outliers do not coarsen all the rest.
+  std::array<double, 2> bestReach(std::array<double, 2> seen, double steps, double patience) const;
 
 private:
+  double clippingError(int side, double seen, double reach, double knee) const;
+
   static constexpr int kBins = 320, kFirstBin = (127 - 20) * 8;
   std::array<std::array<uint32_t, kBins>, 2> counts{};
 };
@@ -35,7 +42,7 @@ struct Moments {
   int64_t group = 0;
   std::vector<int64_t> weights; ///< Which of each output's weights multiply those inputs.
   std::vector<float> gram;      ///< The upper triangle of Σ x·xᵀ.
-  Reals sums;
+  Reals sums, nonZero;
   double count = 0;
 };
 

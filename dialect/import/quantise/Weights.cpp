@@ -15,26 +15,26 @@ constexpr double kLeastWideSteps = 2047;
 
 class Rounder {
 public:
-  Rounder(const Layer &conv, const Reals &inputScale, int bits)
-      : conv(conv), inputScale(inputScale), count(conv.weightsPerOutput()),
+  Rounder(const Layer &conv, const InputSteps &input, int bits)
+      : conv(conv), input(input), count(conv.weightsPerOutput()),
         top(std::min(kTwoLimbs, std::ldexp(1, bits - 1) - 1)) {}
 
   /// Leaves each weight in units of its step, not yet rounded.
-  void chooseSteps(double inputPeak) {
+  void chooseSteps() {
     result.levels.resize(conv.weights.size());
     Reals scaled(count);
     for (int64_t output = 0; output < conv.shape.channels; ++output) {
       double largest = 0, total = 0, bias = forChannel(conv.offset, output);
-      const double *scales = &inputScale[conv.inputOf(output, 0)];
+      const double *scales = &input.scale[conv.inputOf(output, 0)];
       for (int64_t k = 0, inputs = conv.inputsPerGroup(); k < count; ++k) {
         scaled[k] = conv.weights[output * count + k] * scales[k % inputs];
         largest = std::max(largest, std::abs(scaled[k]));
         total += std::abs(scaled[k]);
       }
-      double step = largest / top, fitting = (total * inputPeak + std::abs(bias)) / 0x1.8p30;
+      double step = largest / top, fitting = (total * input.peak + std::abs(bias)) / 0x1.8p30;
       if (largest / fitting >= kLeastWideSteps)
         step = std::max(step, fitting);
-      step = std::max(step, std::abs(bias) / (top * inputPeak > 0x1p24 ? 0x1p44 : 0x1p30));
+      step = std::max(step, std::abs(bias) / (top * input.peak > 0x1p24 ? 0x1p44 : 0x1p30));
       step = step > 0 ? step : 1e-20;
       for (int64_t k = 0; k < count; ++k)
         result.levels[output * count + k] = float(scaled[k] / step);
@@ -43,15 +43,16 @@ public:
     }
   }
 
-  /// With the moments as Uᵀ·U, the error of a sum is ‖U·e‖². Row j of U involves only the weights
-  /// from j on, so going from the last to the first, each can cancel its own row.
+  /// Weights ŵ in place of w cost (w − ŵ)ᵀ·M·(w − ŵ) + ŵᵀ·N·ŵ, for the input's moments M and its
+  /// noise N. With M + N = Uᵀ·U, that is ‖U·(w − ŵ) − U⁻ᵀ·N·w‖² and a constant. Row j of U involves
+  /// only the weights from j on, so going from the last to the first, each can cancel its own row.
   void roundBlock(const Moments &moments) {
     if (moments.count == 0)
       return;
     int64_t size = std::ssize(moments.weights);
     Reals scales;
     for (int64_t k : moments.weights)
-      scales.push_back(inputScale[conv.inputOf(moments.group * conv.outputsPerGroup(), k)]);
+      scales.push_back(input.scale[conv.inputOf(moments.group * conv.outputsPerGroup(), k)]);
     auto moment = [&](int64_t i, int64_t j) {
       return moments.gram[std::min(i, j) * size + std::max(i, j)] / (scales[i] * scales[j]);
     };
@@ -65,22 +66,31 @@ public:
     for (int64_t i = 0; i < size; ++i)
       mean += moment(i, i) / double(size);
     // Few positions give moments that are mostly chance, and are trusted the less.
-    double damping = 0.01 + 0.25 * double(size) / moments.count;
-    std::vector<float> factor(size * size);
-    for (int64_t i = 0; i < size && mean > 0; ++i)
+    double damping = 0.001 + 0.25 * double(size) / moments.count;
+    std::vector<float> factor(size * size), noise(size);
+    for (int64_t i = 0; i < size && mean > 0; ++i) {
       for (int64_t j = i; j < size; ++j)
-        factor[i * size + j] = float(moment(order[i], order[j]) / mean + (i == j ? damping : 0));
+        factor[i * size + j] = float(moment(order[i], order[j]) / mean);
+      // Rounding adds a twelfth of a step squared to every value but 0, and at most the value.
+      if (input.rounded)
+        noise[i] = std::min(float(moments.nonZero[order[i]] / 12 / mean), factor[i * size + i]);
+      factor[i * size + i] += float(damping) + noise[i];
+    }
     if (!factorCholesky(factor.data(), size))
       return;
 
     double phases = conv.transposed ? conv.window.stride[0] * conv.window.stride[1] : 1;
-    std::vector<float> errors(size);
+    std::vector<float> errors(size), pull(size);
     for (int64_t member = 0; member < conv.outputsPerGroup(); ++member) {
       int64_t output = moments.group * conv.outputsPerGroup() + member;
+      for (int64_t j = 0; j < size; ++j)
+        pull[j] = noise[j] * result.levels[output * count + moments.weights[order[j]]];
+      solveTransposed(factor.data(), size, pull.data());
       for (int64_t j = size - 1; j >= 0; --j) {
         float &level = result.levels[output * count + moments.weights[order[j]]];
         const float *row = &factor[j * size + j];
-        float rounded = nearest(level + dot(row + 1, &errors[j] + 1, size - j - 1) / *row);
+        float rounded =
+            nearest(level + (dot(row + 1, &errors[j] + 1, size - j - 1) - pull[j]) / *row);
         errors[j] = level - rounded;
         level = rounded;
         result.bias[output] += errors[j] * result.step[output] * moments.sums[order[j]] /
@@ -99,7 +109,7 @@ private:
   float nearest(float level) const { return std::clamp<float>(std::rint(level), -top, top); }
 
   const Layer &conv;
-  const Reals &inputScale;
+  const InputSteps &input;
   int64_t count;
   double top;
   RoundedWeights result;
@@ -107,10 +117,10 @@ private:
 
 } // namespace
 
-RoundedWeights roundWeights(const Layer &conv, const Reals &inputScale, double inputPeak, int bits,
+RoundedWeights roundWeights(const Layer &conv, const InputSteps &input, int bits,
                             const std::vector<Moments> &moments) {
-  Rounder rounder(conv, inputScale, bits);
-  rounder.chooseSteps(inputPeak);
+  Rounder rounder(conv, input, bits);
+  rounder.chooseSteps();
   for (const Moments &block : moments)
     rounder.roundBlock(block);
   return rounder.finish();

@@ -11,9 +11,16 @@ struct RoundedWeights {
   Reals bias;                ///< Real, and corrected for the mean error of the rounding.
 };
 
-/// For an input that is counted in `inputScale`, up to `inputPeak`. Where there are moments, each
-/// weight's rounding error is made up for by those that are rounded after it.
-RoundedWeights roundWeights(const Layer &conv, const Reals &inputScale, double inputPeak, int bits,
+/// How a convolution's input is counted.
+struct InputSteps {
+  Reals scale;
+  double peak = 0;      ///< In steps.
+  bool rounded = false; ///< Whether it carries the noise of being rounded to them.
+};
+
+/// Where there are moments, the weights are those that best turn the rounded input into the true
+/// result, and each one's rounding error is made up for by those that are rounded after it.
+RoundedWeights roundWeights(const Layer &conv, const InputSteps &input, int bits,
                             const std::vector<Moments> &moments);
 
 /// The convolution that the rounded weights stand for.

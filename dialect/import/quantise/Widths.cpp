@@ -35,10 +35,14 @@ Sensitivity sensitivityOf(const Subject &subject, const Reference &reference, in
   const Layer &conv = network.layers[index];
   const LayerStatistics &input = subject.statistics[conv.in[0]];
   Grid grid = operandGrid(network, conv.in[0], input.spread, input.histograms, 8);
-  Layer narrow = withWeights(
-      conv, roundWeights(conv, grid.scale, 255, 8, subject.statistics[index].moments), grid.scale);
-  Layer round{Kind::Round, {}, {}, grid.scale, {0}, double(grid.levels.lo), double(grid.levels.hi)};
-  Layer restore{Kind::Affine, {}, {}, grid.scale};
+  Layer narrow =
+      withWeights(conv, roundWeights(conv, {grid.scale, 255}, 8, subject.statistics[index].moments),
+                  grid.scale);
+  Layer round{Kind::Round,           {}, {}, grid.scale, grid.zero, double(grid.levels.lo),
+              double(grid.levels.hi)};
+  Layer restore{Kind::Affine, {}, {}, grid.scale, grid.scale};
+  for (size_t c = 0; c < grid.scale.size(); ++c)
+    restore.offset[c] *= -forChannel(grid.zero, int64_t(c));
   return {index, productsOf(conv, conv.shape),
           noiseOf(network, reference, index,
                   [&](const RealTensor &x) { return evaluate(narrow, {&x}); }),

@@ -78,6 +78,8 @@ RealTensor rearrange(const Layer &layer, const RealTensor &x, Shape shape) {
       return x.pixel(r % x.shape.height, s % x.shape.width)[c % x.shape.channels];
     case Kind::Take:
       return x.pixel(r, s)[layer.indices[c]];
+    case Kind::Pick:
+      return layer.axis == 0 ? x.pixel(layer.indices[r], s)[c] : x.pixel(r, layer.indices[s])[c];
     case Kind::Trim:
       return x.pixel(r + layer.window.pad[0], s + layer.window.pad[1])[c];
     case Kind::Shuffle:
@@ -131,6 +133,17 @@ RealTensor evaluate(const Layer &layer, const Operands &operands) {
       double steps = a[at] / forChannel(layer.scale, c);
       double whole = layer.lower ? std::floor(steps) : std::nearbyint(steps);
       return std::clamp(whole + forChannel(layer.offset, c), layer.lo, layer.hi);
+    });
+  case Kind::Sign:
+    return map(shape, [&](int64_t, size_t at) { return (a[at] > 0) - (a[at] < 0); });
+  case Kind::Binary:
+    return map(shape, [&](int64_t, size_t at) { return layer.binary(a[at], b[at]); });
+  case Kind::MatMul:
+    return generate(shape, [&](int64_t c, int64_t row, int64_t column) {
+      double sum = 0;
+      for (int64_t k = 0; k < x.shape.channels; ++k)
+        sum += double(x.pixel(row, column)[k]) * operands[1]->pixel(0, k)[c];
+      return float(sum);
     });
   case Kind::Add:
     return map(shape, [&](int64_t, size_t at) { return a[at] + b[at]; });

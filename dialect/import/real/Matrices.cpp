@@ -33,6 +33,11 @@ bool factorCholesky(float *matrix, int64_t size) {
   return Eigen::LLT<Eigen::Ref<Eigen::MatrixXf>>(mapped).info() == Eigen::Success;
 }
 
+void solveTransposed(const float *factor, int64_t size, float *b) {
+  Eigen::Map<Eigen::VectorXf> x(b, size);
+  ConstMatrix(factor, size, size).triangularView<Eigen::Lower>().solveInPlace(x);
+}
+
 float dot(const float *a, const float *b, int64_t size) {
   using Vector = Eigen::Map<const Eigen::VectorXf>;
   return Vector(a, size).dot(Vector(b, size));

@@ -16,6 +16,9 @@ void addGram(const float *a, int64_t rows, int64_t size, float *gram);
 /// it is not positive definite.
 bool factorCholesky(float *matrix, int64_t size);
 
+/// Replaces b with x, where Uᵀ · x = b.
+void solveTransposed(const float *factor, int64_t size, float *b);
+
 float dot(const float *a, const float *b, int64_t size);
 
 } // namespace waiops::importer

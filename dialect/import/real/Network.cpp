@@ -22,6 +22,8 @@ int64_t sideOf(const Layer &layer, int axis, int64_t side) {
     return side + samePadding(side, window.kernel[axis], stride);
   case Kind::Trim:
     return side - pads;
+  case Kind::Pick:
+    return axis == layer.axis ? std::ssize(layer.indices) : side;
   case Kind::Shuffle:
     return side * layer.factor;
   case Kind::Unshuffle:
@@ -57,18 +59,6 @@ int64_t channelsOf(const Layer &layer, const std::vector<Shape> &operands) {
   }
 }
 
-void foldInto(Layer &conv, const Layer &affine) {
-  Reals bias(conv.shape.channels);
-  int64_t count = conv.weightsPerOutput();
-  for (int64_t output = 0; output < conv.shape.channels; ++output) {
-    double scale = forChannel(affine.scale, output);
-    bias[output] = forChannel(conv.offset, output) * scale + forChannel(affine.offset, output);
-    for (int64_t index = 0; index < count; ++index)
-      conv.weights[output * count + index] *= scale;
-  }
-  conv.offset = bias;
-}
-
 } // namespace
 
 int64_t samePadding(int64_t side, int64_t kernel, int64_t stride) {
@@ -94,6 +84,10 @@ std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &opera
       return std::nullopt;
     return last;
   }
+  if (layer.kind == Kind::MatMul)
+    return last.height == 1 && last.width == first.channels
+               ? std::optional(Shape{last.channels, first.height, first.width})
+               : std::nullopt;
   for (Shape operand : operands)
     if (operand.height != first.height || operand.width != first.width ||
         (layer.kind != Kind::Concat && operand.channels != first.channels))
@@ -104,6 +98,12 @@ std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &opera
       double(shape.channels) * shape.height * shape.width > 0x1p32)
     return std::nullopt;
   return shape;
+}
+
+bool Layer::selects() const {
+  return kind == Kind::Concat || kind == Kind::Take || kind == Kind::Pick || kind == Kind::Pad ||
+         kind == Kind::PadSame || kind == Kind::Trim || kind == Kind::Shuffle ||
+         kind == Kind::Unshuffle || kind == Kind::MaxPool;
 }
 
 bool Network::reducesPositions() const {
@@ -138,39 +138,6 @@ std::optional<std::vector<Shape>> Network::shapesFor(const std::vector<Shape> &i
     shapes.push_back(*shape);
   }
   return shapes;
-}
-
-void Network::simplify() {
-  std::vector<bool> live(layers.size());
-  std::fill_n(live.begin(), inputs.size(), true);
-  for (const Port &output : outputs)
-    live[output.layer] = true;
-  for (size_t index = layers.size(); index-- > 0;)
-    if (live[index])
-      for (int operand : layers[index].in)
-        live[operand] = true;
-
-  std::vector<int> uses = useCounts(), moved(layers.size());
-  std::vector<Layer> kept;
-  for (size_t index = 0; index < layers.size(); ++index) {
-    if (!live[index])
-      continue;
-    Layer &layer = layers[index];
-    bool soleUse = layer.kind == Kind::Affine && !layer.exact && uses[layer.in[0]] == 1;
-    for (int &operand : layer.in)
-      operand = moved[operand];
-    // Whole weights are a quantised model's, and must stay as they are.
-    if (soleUse && kept[layer.in[0]].hasLearnedWeights() && !allWhole(kept[layer.in[0]].weights)) {
-      foldInto(kept[layer.in[0]], layer);
-      moved[index] = layer.in[0];
-    } else {
-      moved[index] = int(kept.size());
-      kept.push_back(std::move(layer));
-    }
-  }
-  layers = std::move(kept);
-  for (Port &output : outputs)
-    output.layer = moved[output.layer];
 }
 
 } // namespace waiops::importer

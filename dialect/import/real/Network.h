@@ -73,14 +73,18 @@ enum class Kind {
   Leaky,    ///< `scale` is the slope below 0.
   Function, ///< `function`, which is continuous.
   Round,    ///< x / `scale` rounded (down if `lower`, else to even), + `offset`, in [`lo`, `hi`].
+  Sign,
   Add,
   Mul,
   Div,
   Min,
   Max,
+  Binary, ///< `binary`. It must be `exact`.
+  MatMul, ///< As `fully_connected`. It must be `exact`.
   Expand, ///< The first operand, at the sides of the second.
   Concat,
   Take,      ///< `indices`.
+  Pick,      ///< The rows or the columns `indices`, by `axis`.
   Pad,       ///< `window.pad`, `mode`; a constant is 0.
   PadSame,   ///< `window`, `lower`; `lo` fills, and is 0 or minus infinity.
   Trim,      ///< Cuts off `window.pad`.
@@ -109,8 +113,11 @@ struct Layer {
   bool structural = false;
   std::vector<float> weights; ///< [output][tap][input of its group], transposed or not.
   std::vector<int64_t> indices;
+  int axis = 0;
   std::string mode = "constant";
   std::function<double(double)> function;
+  int joined = 0; ///< How many other layers' functions have been joined into `function`.
+  std::function<double(double, double)> binary;
   std::string name, op; ///< Of the model's node.
   /// For a layer that is defined on integers: adds its operators. The rest then only approximates.
   Exact exact;
@@ -123,6 +130,8 @@ struct Layer {
     return output / outputsPerGroup() * inputsPerGroup() + weight % inputsPerGroup();
   }
   bool hasLearnedWeights() const { return kind == Kind::Conv && !structural; }
+  /// Whether each result is one of the operands' elements or 0, so that rounding commutes with it.
+  bool selects() const;
 };
 
 /// How an input or an output holds real numbers: (q − zero) · scale.
@@ -130,6 +139,8 @@ struct Encoding {
   double scale = 1;
   int64_t zero = 0;
   Interval range;
+
+  bool operator==(const Encoding &) const = default;
 };
 
 struct Port {
@@ -154,7 +165,8 @@ struct Network {
   std::vector<int> useCounts() const;
   /// Every layer's shape; nothing if these inputs break a shape rule.
   std::optional<std::vector<Shape>> shapesFor(const std::vector<Shape> &inputShapes) const;
-  /// Folds scalings, such as batch norm's, into convolutions, and drops what no output needs.
+  /// Folds scalings, such as batch norm's, into convolutions, joins what is one function of one
+  /// tensor, and drops what no output needs.
   void simplify();
 };
 

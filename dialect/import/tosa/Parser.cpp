@@ -44,6 +44,8 @@ Type typeOf(mlir::Type type) {
   }
 }
 
+bool isSigned(mlir::Type type) { return !type.isUnsignedInteger() && !type.isInteger(1); }
+
 std::string printed(const auto &printable) {
   std::string text;
   llvm::raw_string_ostream(text) << printable;
@@ -59,10 +61,9 @@ template <class T> onnx::Attribute listOf(llvm::ArrayRef<T> values) {
 }
 
 onnx::Attribute convert(mlir::Attribute attribute) {
-  if (auto integer = mlir::dyn_cast<mlir::IntegerAttr>(attribute)) {
-    bool isUnsigned = integer.getType().isUnsignedInteger() || integer.getType().isInteger(1);
-    return known({{}, {integer.getValue().roundToDouble(!isUnsigned)}, Type::Int64});
-  }
+  if (auto integer = mlir::dyn_cast<mlir::IntegerAttr>(attribute))
+    return known(
+        {{}, {integer.getValue().roundToDouble(isSigned(integer.getType()))}, Type::Int64});
   if (auto list = mlir::dyn_cast<mlir::DenseI64ArrayAttr>(attribute))
     return listOf(list.asArrayRef());
   if (auto list = mlir::dyn_cast<mlir::DenseI32ArrayAttr>(attribute))
@@ -71,7 +72,7 @@ onnx::Attribute convert(mlir::Attribute attribute) {
       dense && dense.size() <= int64_t{1} << 30) {
     Constant constant{dense.getType().getShape().vec(), {}, typeOf(dense.getType())};
     for (const llvm::APInt &value : dense)
-      constant.data.push_back(value.roundToDouble(!dense.getElementType().isUnsignedInteger()));
+      constant.data.push_back(value.roundToDouble(isSigned(dense.getElementType())));
     return known(constant);
   }
   if (auto resource = mlir::dyn_cast<mlir::DenseResourceElementsAttr>(attribute)) {

@@ -96,14 +96,14 @@ class Import:
             flags += ["-o", SCRATCH / f"out{index}.npy"]
         return waiops("run", self.path, "--device", device, "--digest", *flags)
 
-    def __call__(self, **feeds):
+    def __call__(self, device="interp", **feeds):
         """The real outputs. Those that the graph has flattened keep (N, C, H, W)."""
         graph = self.graph
         axes, io = graph["meta"]["axes"], graph["meta"]["io"]
         batches = [as_nchw(feeds[each["name"]], axes[each["name"]]) for each in graph["inputs"]]
         items = []
         for tensors in zip(*batches, strict=True):
-            result = self.decode(tensors)
+            result = self.decode(tensors, device)
             assert result.returncode == 0, result.stderr
             items.append([np.load(SCRATCH / f"out{k}.npy") for k in range(len(graph["outputs"]))])
         outputs = []
