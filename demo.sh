@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sets up, compresses a picture on one device, and shows that three decompress it identically.
 #
-#   ./demo.sh [PICTURE.png]    keep it small: the interpreter is one of the three
+#   ./demo.sh [PICTURE.png]    keep it small: software Vulkan and the interpreter are slow
 set -euo pipefail
 picture=${1:+$(realpath -e -- "$1")}
 cd "$(dirname "$0")"

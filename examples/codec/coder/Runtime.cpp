@@ -48,17 +48,17 @@ Result<Device> openVulkan(size_t index, const std::string &cacheFolder, bool har
   options.cache_directory = cacheFolder.empty() ? nullptr : cacheFolder.c_str();
   WAIOPS_ASSIGN(auto handle,
                 own(waiops_device_release, waiops_device_open, context.get(), index, &options));
-  WAIOPS_TRY(described);
+  if (!described)
+    return described.failure();
   return Device{std::move(handle), joinText("vulkan:", index, " (", info.name, ")")};
 }
 
 /// The runtime converts between this type and the one in which the device holds the tensor.
 waiops_buffer bufferOf(const Planes &planes) {
-  waiops_buffer buffer = WAIOPS_INIT(waiops_buffer);
-  buffer.type = WAIOPS_INT16;
-  buffer.data = const_cast<int16_t *>(planes.values.data()); // an input's is only read
-  buffer.size_bytes = planes.values.size() * sizeof(int16_t);
-  return buffer;
+  return {.struct_size = sizeof(waiops_buffer),
+          .type = WAIOPS_INT16,
+          .data = const_cast<int16_t *>(planes.values.data()), // an input's is only read
+          .size_bytes = planes.values.size() * sizeof(int16_t)};
 }
 
 class SessionNetwork : public Network {
