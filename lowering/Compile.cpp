@@ -5,6 +5,7 @@
 #include "lowering/export/KnownAnswerTest.h"
 #include "lowering/export/VulkanVariant.h"
 #include "lowering/passes/GraphFacts.h"
+#include "lowering/passes/Unoptimised.h"
 #include "runtime/core/Bundle.h"
 #include "runtime/core/TileTable.h"
 
@@ -20,10 +21,12 @@ namespace {
 /// One variant's way from the packed graph to kernels, in a context of its own.
 class Lowering {
 public:
-  static Result<Lowering> decide(const PackedGraph &source, const SelectTargetOptions &target) {
+  static Result<Lowering> decide(const PackedGraph &source, const SelectTargetOptions &target,
+                                 bool optimise = true) {
     WAIOPS_ASSIGN(Graph graph, Graph::load(source.bytes));
-    Lowering lowering(std::move(graph));
-    WAIOPS_TRY(lowering.run([&](mlir::PassManager &passes) { addDecisionPasses(passes, target); }));
+    Lowering lowering(std::move(graph), optimise);
+    auto *add = optimise ? addDecisionPasses : addUnoptimisedDecisionPasses;
+    WAIOPS_TRY(lowering.run([&](mlir::PassManager &passes) { add(passes, target); }));
     return lowering;
   }
 
@@ -37,7 +40,8 @@ public:
   }
 
   Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles) {
-    WAIOPS_TRY(run([&](mlir::PassManager &passes) { addKernelPasses(passes, tiles); }));
+    auto *add = optimise ? addKernelPasses : addUnoptimisedKernelPasses;
+    WAIOPS_TRY(run([&](mlir::PassManager &passes) { add(passes, tiles); }));
     mlir::ModuleOp module = graph.module();
     Machine machine = machineOf(module);
     auto *exporter =
@@ -46,7 +50,7 @@ public:
   }
 
 private:
-  explicit Lowering(Graph graph) : graph(std::move(graph)) {}
+  Lowering(Graph graph, bool optimise) : graph(std::move(graph)), optimise(optimise) {}
 
   Status run(llvm::function_ref<void(mlir::PassManager &)> add) {
     mlir::MLIRContext *context = graph.module().getContext();
@@ -65,6 +69,7 @@ private:
   }
 
   Graph graph;
+  bool optimise;
 };
 
 struct Job {
@@ -99,8 +104,8 @@ std::vector<Job> jobsFor(const CompileOptions &options) {
   return jobs;
 }
 
-Result<fb::VariantT> build(Job &job, const PackedGraph &source) {
-  WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(source, job.target));
+Result<fb::VariantT> build(Job &job, const PackedGraph &source, bool optimise) {
+  WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(source, job.target, optimise));
   job.operators = lowering.report();
   WAIOPS_ASSIGN(fb::VariantT variant, lowering.emit(source, job.tiles));
   if (job.tiles.candidate >= 0)
@@ -128,7 +133,7 @@ Result<Compilation> compile(const Graph &graph, const CompileOptions &options) {
   {
     llvm::DefaultThreadPool threads;
     for (Job &job : jobs)
-      threads.async([&] { job.variant = build(job, source); });
+      threads.async([&] { job.variant = build(job, source, options.optimise); });
     if (options.knownAnswer)
       bundle.known_answer = makeKnownAnswer(graph, *bundle.signature);
     threads.wait();

@@ -20,6 +20,8 @@ struct CompileOptions {
   std::vector<Target> targets;
   /// For Mode::Acc32, the caller loads the graph at that profile.
   Mode mode = Mode::Default;
+  /// Without it, no operators are fused and no buffers share memory.
+  bool optimise = true;
   bool knownAnswer = true;
   /// Whether matrix targets get the variants that rely on a probed lane layout.
   bool laneLayouts = true;

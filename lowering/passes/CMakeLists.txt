@@ -15,6 +15,7 @@ add_library(WaiopsPasses STATIC
   PairWords.cpp
   Pipeline.cpp
   ReuseBuffers.cpp
+  Separate.cpp
   Sum.cpp
   ../program/CpuPlans.cpp
   ../program/Edges.cpp

@@ -1,6 +1,7 @@
 // The order of the passes, and the target that they share.
 
 #include "lowering/passes/Passes.h"
+#include "lowering/passes/Unoptimised.h"
 
 #include <mlir/Pass/PassManager.h>
 
@@ -55,24 +56,38 @@ Machine machineOf(mlir::ModuleOp module) {
           modeNamed(textAt(module, kMode)).value_or(Mode::Default), module->hasAttr(kLanes)};
 }
 
-void addDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &target) {
+static void addDecisions(mlir::OpPassManager &passes, const SelectTargetOptions &target,
+                         bool optimise) {
   passes.addPass(createSelectTarget(target));
   passes.addPass(createChooseForms());
-  passes.addPass(createFuse());
+  passes.addPass(optimise ? createFuse() : createSeparate());
   passes.addPass(createChooseStorage());
 }
 
-void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles) {
+void addDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &target) {
+  addDecisions(passes, target, true);
+}
+
+void addUnoptimisedDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &target) {
+  addDecisions(passes, target, false);
+}
+
+void addUnoptimisedKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles) {
   passes.addPass(createBuildKernels());
   passes.addPass(createChooseTiles(tiles));
   passes.addPass(createPackWeights());
   passes.addPass(createNarrow());
   passes.addPass(createPairWords());
+}
+
+void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles) {
+  addUnoptimisedKernelPasses(passes, tiles);
   passes.addPass(createReuseBuffers());
 }
 
 void registerPipelines() {
   registerPasses();
+  mlir::registerPass(createSeparate);
   static const mlir::PassPipelineRegistration<LowerOptions> decide(
       "waiops-decide", "Choose forms, kernels and storage, and leave the graph annotated",
       [](mlir::OpPassManager &passes, const LowerOptions &options) {
