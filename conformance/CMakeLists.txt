@@ -15,12 +15,14 @@ add_library(WaiopsConformance STATIC
   SuiteReader.cpp
   SuiteWriter.cpp
   Tally.cpp
-  Vector.cpp)
+  Vector.cpp
+  VectorWriter.cpp)
 target_link_libraries(WaiopsConformance PUBLIC WaiopsRun Threads::Threads
                       PRIVATE ${WAIOPS_ZSTD_LIBRARY})
 
-# The one part that needs LLVM.
+# The parts that need LLVM.
 if(NOT WAIOPS_RUNTIME_ONLY)
   add_library(WaiopsConformancePrepare STATIC Prepare.cpp)
   target_link_libraries(WaiopsConformancePrepare PUBLIC WaiopsConformance WaiopsCompiler)
+  add_subdirectory(compare)
 endif()

@@ -5,10 +5,6 @@
 namespace waiops::conformance {
 namespace {
 
-std::string spell(Shape shape) {
-  return joinText("(", shape.channels, ", ", shape.height, ", ", shape.width, ")");
-}
-
 /// Empty when there is none.
 std::string difference(const Tensor &got, const Tensor &expected) {
   if (got.shape != expected.shape)
@@ -21,15 +17,14 @@ std::string difference(const Tensor &got, const Tensor &expected) {
     }
   if (count == 0)
     return "";
-  auto [channels, height, width] = got.shape;
-  return joinText("at ", spell({first / width / height, first / width % height, first % width}),
-                  ", element ", first, ": got ", got.data[first], ", expected ",
-                  expected.data[first], "; ", count, " of ", got.data.size(), " differ");
+  return joinText("at ", spellPosition(got.shape, first), ", element ", first, ": got ",
+                  got.data[first], ", expected ", expected.data[first], "; ", count, " of ",
+                  got.data.size(), " differ");
 }
 
 /// What follows "decode N" in a report; empty when the result is the expected one.
 std::string difference(const Status &status, const Frame &frame, const Interface &interface,
-                       const Result<std::vector<Tensor>> &expected) {
+                       const Result<std::vector<Tensor>> &expected, size_t &wrongOutput) {
   std::string got = status ? "outputs" : status.failure().describe();
   if (!expected) {
     const Failure &refusal = expected.failure();
@@ -46,13 +41,24 @@ std::string difference(const Status &status, const Frame &frame, const Interface
                     expected->size());
   for (size_t index = 0; index < frame.outputs.size(); ++index)
     if (std::string found = difference(frame.outputs[index].widened(), (*expected)[index]);
-        !found.empty())
+        !found.empty()) {
+      wrongOutput = index;
       return joinText(", output ", index, " ", inQuotes(interface.outputs[index].name), ": ",
                       found);
+    }
   return "";
 }
 
 } // namespace
+
+std::string spell(Shape shape) {
+  return joinText("(", shape.channels, ", ", shape.height, ", ", shape.width, ")");
+}
+
+std::string spellPosition(Shape shape, int64_t index) {
+  int64_t rows = index / shape.width;
+  return spell({rows / shape.height, rows % shape.height, index % shape.width});
+}
 
 Problem problemOf(const Failure &failure, std::string where) {
   return {isRefusal(failure.code) ? std::nullopt : std::optional(failure.code), std::move(where),
@@ -66,14 +72,13 @@ Played play(Model &model, const SessionOptions &options, std::span<const Decode>
 
   Played played;
   for (const Decode &decode : decodes) {
-    Frame frame{.scalars = decode.scalars};
-    for (const Tensor &input : decode.inputs)
-      frame.inputs.push_back(Array::of(input));
+    Frame frame = frameOf(decode);
     Status status = (*session)->decode(frame);
     std::string name = joinText("decode ", played.decodes++);
     if (!status && !isRefusal(status.failure().code))
       played.problem = {status.failure().code, "", name + ": " + status.failure().message};
-    else if (std::string found = difference(status, frame, model.interface, decode.expected);
+    else if (std::string found =
+                 difference(status, frame, model.interface, decode.expected, played.wrongOutput);
              !found.empty())
       played.problem = {std::nullopt, "", name + found};
     if (played.problem)

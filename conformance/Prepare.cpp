@@ -96,6 +96,7 @@ private:
       Build &build = result.builds.emplace_back(Build{target, mode});
       Result<Compilation> compiled = compile(graph, {.targets = {options.targets[target]},
                                                      .mode = mode,
+                                                     .optimise = options.optimise,
                                                      .knownAnswer = false,
                                                      .tileTable = options.tileTable});
       if (!compiled) {

@@ -12,6 +12,7 @@ struct PrepareOptions {
   std::vector<Mode> modes;
   std::string tileTable;
   bool checkBounds = false;
+  bool optimise = true;
 };
 
 /// Fails if any line is not a vector.

@@ -113,28 +113,44 @@ Result<std::vector<Interval>> readBounds(const json::value &value) {
   return listOf(&value, "channels", readInterval);
 }
 
+Result<std::string> readString(const json::value &value) {
+  if (!value.is_string())
+    return bad("it must be a string");
+  return std::string(value.get_string());
+}
+
+/// Outputs or a refusal, which `what` names in messages.
+Status readResult(const json::value &value, const std::string &what,
+                  Result<std::vector<Tensor>> &result) {
+  WAIOPS_ASSIGN(auto *object, objectWith(value, what, {"outputs", "refuse", "site"}));
+  if (const json::value *outputs = object->if_contains("outputs")) {
+    if (object->size() != 1)
+      return bad(what + " has both outputs and a refusal");
+    WAIOPS_ASSIGN(result, listOf(outputs, "outputs", tensorFromJson));
+    return ok();
+  }
+  Failure refusal{Code::Malformed};
+  WAIOPS_ASSIGN(std::string code, stringAt(*object, "refuse"));
+  WAIOPS_ASSIGN(refusal.code, refusalNamed(code));
+  if (object->contains("site")) {
+    WAIOPS_ASSIGN(refusal.site, stringAt(*object, "site"));
+  }
+  result = refusal;
+  return ok();
+}
+
 Result<Decode> readDecode(const json::value &value) {
-  WAIOPS_ASSIGN(auto *object, objectWith(value, "a decode", {"inputs", "scalars", "expect"}));
+  WAIOPS_ASSIGN(auto *object,
+                objectWith(value, "a decode", {"inputs", "scalars", "expect", "observed"}));
   Decode decode;
   WAIOPS_ASSIGN(decode.inputs, listOf(object->if_contains("inputs"), "inputs", tensorFromJson));
   WAIOPS_ASSIGN(decode.scalars, listOf(object->if_contains("scalars"), "scalars", integerFromJson));
   if (!object->contains("expect"))
     return bad("\"expect\" is missing");
-  WAIOPS_ASSIGN(auto *expect,
-                objectWith(object->at("expect"), "\"expect\"", {"outputs", "refuse", "site"}));
-  if (const json::value *outputs = expect->if_contains("outputs")) {
-    if (expect->size() != 1)
-      return bad("\"expect\" has both outputs and a refusal");
-    WAIOPS_ASSIGN(*decode.expected, listOf(outputs, "outputs", tensorFromJson));
-    return decode;
-  }
-  Failure refusal{Code::Malformed};
-  WAIOPS_ASSIGN(std::string code, stringAt(*expect, "refuse"));
-  WAIOPS_ASSIGN(refusal.code, refusalNamed(code));
-  if (expect->contains("site")) {
-    WAIOPS_ASSIGN(refusal.site, stringAt(*expect, "site"));
-  }
-  decode.expected = refusal;
+  WAIOPS_TRY(readResult(object->at("expect"), "\"expect\"", decode.expected));
+  if (const json::value *observed = object->if_contains("observed"))
+    WAIOPS_TRY(
+        readResult(*observed, "\"observed\"", decode.observed.emplace(std::vector<Tensor>())));
   return decode;
 }
 
@@ -146,8 +162,9 @@ Result<Vector> readVector(std::string line) {
     std::fill_n(line.begin() + (graph.data() - line.data()) + 1, graph.size() - 2, ' ');
   }
   WAIOPS_ASSIGN(json::value document, parseJson(line));
-  WAIOPS_ASSIGN(auto *object, objectWith(document, "a vector",
-                                         {"id", "graph", "load", "profile", "bounds", "decodes"}));
+  WAIOPS_ASSIGN(auto *object,
+                objectWith(document, "a vector",
+                           {"id", "graph", "load", "profile", "bounds", "runners", "decodes"}));
   WAIOPS_ASSIGN(vector.id, stringAt(*object, "id"));
   if (vector.graph.empty()) {
     WAIOPS_ASSIGN(std::string digits, stringAt(*object, "graph"));
@@ -166,6 +183,7 @@ Result<Vector> readVector(std::string line) {
   if (const json::value *bounds = object->if_contains("bounds")) {
     WAIOPS_ASSIGN(vector.bounds, listOf(bounds, "bounds", readBounds));
   }
+  WAIOPS_ASSIGN(vector.runners, listOf(object->if_contains("runners"), "runners", readString));
   WAIOPS_ASSIGN(vector.decodes, listOf(object->if_contains("decodes"), "decodes", readDecode));
   return vector;
 }
@@ -191,6 +209,20 @@ Status readLines(const std::string &path, std::vector<VectorLine> &lines) {
 }
 
 } // namespace
+
+Frame frameOf(const Decode &decode) {
+  Frame frame{.scalars = decode.scalars};
+  for (const Tensor &input : decode.inputs)
+    frame.inputs.push_back(Array::of(input));
+  return frame;
+}
+
+std::vector<Tensor> widened(std::span<const Array> arrays) {
+  std::vector<Tensor> tensors;
+  for (const Array &array : arrays)
+    tensors.push_back(array.widened());
+  return tensors;
+}
 
 void Vector::expectSites(std::span<const std::string> sites) {
   for (size_t index = 0; index < std::min(sites.size(), decodes.size()); ++index)

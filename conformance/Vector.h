@@ -4,6 +4,7 @@
 #include "dialect/ops/Interval.h"
 #include "dialect/ops/Profile.h"
 #include "host/files/Text.h"
+#include "host/run/Model.h"
 #include "runtime/core/Status.h"
 #include "runtime/core/Tensor.h"
 
@@ -21,7 +22,13 @@ struct Decode {
   std::vector<int64_t> scalars;
   /// The outputs, or a refusal whose site may be empty.
   Result<std::vector<Tensor>> expected = std::vector<Tensor>();
+  /// In a recording: what the test runner gave. It is evidence, and nothing is held to it.
+  std::optional<Result<std::vector<Tensor>>> observed;
 };
+
+/// A decode's arguments, for a session.
+Frame frameOf(const Decode &decode);
+std::vector<Tensor> widened(std::span<const Array> arrays);
 
 struct Vector {
   std::string id;
@@ -30,9 +37,12 @@ struct Vector {
   std::optional<Profile> profile;
   std::optional<std::vector<std::vector<Interval>>> bounds;
   std::vector<Decode> decodes;
+  std::vector<std::string> runners; ///< In a recording: the test runner, and the reference.
 
   /// Gives each expected refusal the site that has its place in `sites`, if there is one.
   void expectSites(std::span<const std::string> sites);
+  /// A line of a vector file. The graph must be JSON and must load, and there must be no `bounds`.
+  std::string toLine() const;
 };
 
 /// One line of a vector file.

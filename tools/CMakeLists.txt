@@ -34,8 +34,9 @@ add_library(WaiopsTranslate STATIC Translate.cpp)
 target_link_libraries(WaiopsTranslate PUBLIC WaiopsCommands WaiopsConformancePrepare)
 target_compile_options(WaiopsTranslate PRIVATE -O0)
 
-add_executable(waiops waiops.cpp Check.cpp Import.cpp)
-target_link_libraries(waiops PRIVATE WaiopsImport)
+add_executable(waiops waiops.cpp Check.cpp Compare.cpp CompareMismatch.cpp CompareSetup.cpp
+               Import.cpp)
+target_link_libraries(waiops PRIVATE WaiopsCompare WaiopsImport)
 target_link_options(waiops PRIVATE LINKER:--build-id=sha1) # the cache knows a compiler by it
 add_executable(waiops-translate waiops-translate.cpp)
 foreach(program waiops waiops-translate)

@@ -51,6 +51,8 @@ public:
     if (compiler)
       addCompile();
     addConform();
+    if (compiler)
+      addCompare();
     addBench();
     addTune();
     addVerify();
@@ -85,6 +87,7 @@ public:
         ->check(CLI::IsMember({"text", "packed"}).description(""));
     addTargets(app);
     addMode(app);
+    addPasses(app);
     value(app, "--modes", options.modes, "LIST",
           "For vectors: the modes to compile; by default all");
     CLI::Option *size =
@@ -125,6 +128,13 @@ private:
   void addMode(CLI::App &to) {
     value(to, "--mode", options.mode, "MODE",
           "default, wide, untiled, tiled or acc32: the forms allowed, never the bits");
+  }
+  static void addPasses(CLI::App &to, const char *name, std::string &target, const char *help) {
+    value(to, name, target, "on|off", help)->check(CLI::IsMember({"on", "off"}).description(""));
+  }
+  void addPasses(CLI::App &to) {
+    addPasses(to, "--passes", options.passes,
+              "With the optimisation passes off, nothing is fused and no buffer is reused");
   }
   void addThreads(CLI::App &to) {
     value(to, "--threads", options.threads, "N",
@@ -254,6 +264,65 @@ private:
           "Write JUnit XML, with a case for each vector");
     addJson(conform);
     addDevice(conform);
+    if (compiler)
+      addPasses(conform);
+  }
+
+  void addCompare() {
+    CLI::App &to = command("compare", Command::Compare,
+                           "Hold one runner to another, and trace a mismatch to its operator");
+    CompareOptions &own = options.compare;
+    value(to, "MODEL", options.paths, "", "A graph (.json, .wai) or MLIR (.mlir)")
+        ->expected(1)
+        ->allow_extra_args(false);
+    addDevice(to);
+    addMode(to);
+    addPasses(to);
+    value(to, "--variant", options.variant, "NAME", "Use only this variant of the target");
+
+    value(to, "--reference", own.reference, "DEVICE|none|FILE",
+          "By default interp. Or [NAME=]FILE.npy, once for each output, with its expected values")
+        ->allow_extra_args(false);
+    value(to, "--reference-target", own.referenceTarget, "T", "As --target, for the reference");
+    value(to, "--reference-mode", own.referenceMode, "MODE", "As --mode, for the reference");
+    addPasses(to, "--reference-passes", own.referencePasses, "As --passes, for the reference");
+    value(to, "--abs", own.absolute, "E", "Against a file: the absolute error allowed");
+    value(to, "--rel", own.relative, "E", "Against a file: the relative error allowed");
+    addCompareArguments(to);
+
+    value(to, "--record", own.record, "FILE.jsonl", "Save the arguments and both runners' results");
+    to.add_flag("--print", own.print, "Print the arguments and the results");
+    value(to, "--dump", own.dump, "DIR",
+          "Where a mismatch's files go; by default a new temporary folder");
+    value(to, "--attempts", own.attempts, "N",
+          "The most graphs to compile in shrinking a mismatch; by default 300. 0 only reports it")
+        ->transform(wholeNumber(0, 1'000'000));
+  }
+
+  void addCompareArguments(CLI::App &to) {
+    CompareOptions &own = options.compare;
+    CLI::Option *seed = value(to, "--seed", own.seed, "N", "Of the arguments; by default 0")
+                            ->transform(wholeNumber(0, INT64_MAX));
+    CLI::Option *iterations = value(to, "--iterations", own.iterations, "N",
+                                    "How many decodes; by default 3, or 1 with -i")
+                                  ->transform(wholeNumber(1, INT32_MAX));
+    CLI::Option *size = value(to, "--size", options.sizes, "[NAME=]HxW",
+                              "An input's sides; the other inputs are made to fit")
+                            ->allow_extra_args(false);
+    CLI::Option *values = value(to, "--values", own.values, "LIST",
+                                "Some of uniform,small,extreme, taken in turn; by default all");
+    CLI::Option *scalar =
+        value(to, "--scalar", options.frames.scalars, "NAME=V", "A scalar, which is then not drawn")
+            ->allow_extra_args(false);
+    CLI::Option *input = value(to, "-i,--input", options.frames.inputs, "[NAME=]FILE",
+                               "Given inputs, as for `run`, in place of seeded ones")
+                             ->excludes(seed, size, values);
+    CLI::Option *sequence =
+        value(to, "--sequence", options.frames.sequence, "DIR", "Given frames, as for `run`")
+            ->excludes(seed, size, values, iterations);
+    value(to, "--replay", own.replay, "FILE",
+          "Take the arguments of a recording, and its graph if there is no MODEL")
+        ->excludes(seed, size, values, iterations, scalar, input, sequence);
   }
 
   void addBench() {

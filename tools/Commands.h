@@ -24,6 +24,7 @@ Status devices(const Options &options, bool haveInterpreter);
 
 Status check(const Options &options);
 Exit importModel(const Options &options);
+Result<Exit> compareRunners(const Options &options);
 Status translate(const Options &options);
 
 /// With the driver's pipelines cached beside the bundles.

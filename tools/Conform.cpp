@@ -49,6 +49,9 @@ struct Gatherer {
   Result<std::vector<Cases>> gather(const GraphOptions &graphOptions) {
     std::vector<Cases> all;
     if (!abilities.prepareCases || isSuite(options.paths[0])) {
+      if (!options.optimise())
+        return Failure{Code::Usage,
+                       "a suite is compiled already; give --passes to `waiops-translate`"};
       for (const std::string &path : options.paths) {
         WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(path));
         Result<Cases> cases = fromSuite(bytes, all.empty());
@@ -58,7 +61,8 @@ struct Gatherer {
       }
       return all;
     }
-    PrepareOptions wanted{{}, modes, graphOptions.tileTable, options.checkBounds};
+    PrepareOptions wanted{
+        {}, modes, graphOptions.tileTable, options.checkBounds, options.optimise()};
     if (!device.isInterpreter())
       wanted.targets.push_back(device.target);
     WAIOPS_ASSIGN(std::vector<VectorLine> lines, readVectorLines(options.paths));

@@ -4,6 +4,7 @@
 #include "host/run/Device.h"
 #include "host/run/FrameFiles.h"
 #include "host/run/Toolchain.h"
+#include "tools/CompareOptions.h"
 #include "tools/Console.h"
 #include "tools/Verify.h"
 
@@ -13,6 +14,7 @@ enum class Command {
   Run,
   Check,
   Conform,
+  Compare,
   Bench,
   Tune,
   Devices,
@@ -37,7 +39,7 @@ struct Options {
   uint64_t memoryBytes = 0;
   unsigned threads = 0;
 
-  std::string mode, tiles, cacheFolder;
+  std::string mode, passes, tiles, cacheFolder;
   bool noCache = false, checkBounds = false;
 
   FrameArguments frames;
@@ -59,6 +61,9 @@ struct Options {
   std::string calibration, bits = "auto", maxSize, report;
   std::optional<double> targetSnr;
 
+  CompareOptions compare;
+
+  bool optimise() const { return passes != "off"; }
   /// The flag's, or else the environment's; empty with --no-cache.
   std::string chosenCacheFolder() const;
   /// From --mode, --tiles, --check-bounds, --verbose and the cache's flags.

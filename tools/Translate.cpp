@@ -88,6 +88,7 @@ private:
     WAIOPS_ASSIGN(Compilation compilation,
                   compile(graph, {.targets = std::move(targets),
                                   .mode = graphOptions.mode,
+                                  .optimise = options.optimise(),
                                   .knownAnswer = options.command != Command::EmitSpirv,
                                   .tileTable = graphOptions.tileTable,
                                   .tuning = tuning}));
@@ -131,7 +132,9 @@ private:
 
   /// A vector that already fails is reported and still written, so that the suite fails on it too.
   Status compileVectors() const {
-    PrepareOptions wanted{.tileTable = graphOptions.tileTable, .checkBounds = options.checkBounds};
+    PrepareOptions wanted{.tileTable = graphOptions.tileTable,
+                          .checkBounds = options.checkBounds,
+                          .optimise = options.optimise()};
     WAIOPS_ASSIGN(wanted.targets, chooseTargets());
     WAIOPS_ASSIGN(wanted.modes, options.chosenModes());
     if (options.modes.empty() && !options.mode.empty())

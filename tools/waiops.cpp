@@ -12,6 +12,10 @@ int main(int argc, char **argv) {
       return importModel(options);
     if (options.command == Command::EmitBundle)
       return report(translate(options));
+    if (options.command == Command::Compare) {
+      waiops::Result<Exit> exit = compareRunners(options);
+      return exit ? *exit : report(exit.failure());
+    }
     Compiler compiler;
     return execute(options, {&compiler, waiops::conformance::prepareCases});
   });

@@ -1,0 +1,116 @@
+// A Vulkan layer that stands for a driver with a bug: it alters kernels on their way to the real
+// one. $PLANTED_FAULT says how:
+//
+//   constant FROM TO [BESIDE]   in kernels that also have the constant BESIDE, if it is given
+//   opcode FROM TO [BESIDE]
+
+#include <vulkan/vk_layer.h>
+
+#include <cstdlib>
+#include <sstream>
+#include <string_view>
+#include <vector>
+
+namespace {
+
+// Every instance and device of a test has the same layers below this one.
+PFN_vkGetInstanceProcAddr nextInstanceProc;
+PFN_vkGetDeviceProcAddr nextDeviceProc;
+VkInstance lastInstance;
+
+void plant(std::vector<uint32_t> &code) {
+  constexpr uint32_t kHeaderWords = 5, kOpConstant = 43, kValueWord = 3;
+  const char *fault = std::getenv("PLANTED_FAULT");
+  std::istringstream words(fault ? fault : "");
+  std::string kind;
+  uint32_t from = 0, to = 0, beside = 0;
+  words >> kind >> from >> to;
+  bool applies = !(words >> beside);
+
+  std::vector<uint32_t> altered = code;
+  for (size_t at = kHeaderWords; at < code.size(); at += code[at] >> 16) {
+    uint32_t opcode = code[at] & 0xffff;
+    if (kind == "opcode" && opcode == from)
+      altered[at] += to - from;
+    if (opcode != kOpConstant)
+      continue;
+    applies = applies || code[at + kValueWord] == beside;
+    if (kind == "constant" && code[at + kValueWord] == from)
+      altered[at + kValueWord] = to;
+  }
+  if (applies)
+    code = altered;
+}
+
+/// Takes this layer's link off the loader's chain.
+template <class Link> auto takeLink(const void *chain, VkStructureType type) {
+  auto *link = static_cast<Link *>(const_cast<void *>(chain));
+  while (link->sType != type || link->function != VK_LAYER_LINK_INFO)
+    link = static_cast<Link *>(const_cast<void *>(link->pNext));
+  auto *own = link->u.pLayerInfo;
+  link->u.pLayerInfo = own->pNext;
+  return own;
+}
+
+VkResult createInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                        VkInstance *instance) {
+  nextInstanceProc = takeLink<VkLayerInstanceCreateInfo>(
+                         info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)
+                         ->pfnNextGetInstanceProcAddr;
+  auto next = reinterpret_cast<PFN_vkCreateInstance>(nextInstanceProc(nullptr, "vkCreateInstance"));
+  VkResult result = next(info, allocator, instance);
+  lastInstance = *instance;
+  return result;
+}
+
+VkResult createDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
+                      const VkAllocationCallbacks *allocator, VkDevice *device) {
+  auto *link =
+      takeLink<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+  nextDeviceProc = link->pfnNextGetDeviceProcAddr;
+  auto next = reinterpret_cast<PFN_vkCreateDevice>(
+      link->pfnNextGetInstanceProcAddr(lastInstance, "vkCreateDevice"));
+  return next(physical, info, allocator, device);
+}
+
+VkResult createShaderModule(VkDevice device, const VkShaderModuleCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkShaderModule *module) {
+  std::vector<uint32_t> code(info->pCode, info->pCode + info->codeSize / sizeof(uint32_t));
+  plant(code);
+  VkShaderModuleCreateInfo altered = *info;
+  altered.pCode = code.data();
+  auto next =
+      reinterpret_cast<PFN_vkCreateShaderModule>(nextDeviceProc(device, "vkCreateShaderModule"));
+  return next(device, &altered, allocator, module);
+}
+
+template <class Function> PFN_vkVoidFunction erased(Function *function) {
+  return reinterpret_cast<PFN_vkVoidFunction>(function);
+}
+
+PFN_vkVoidFunction deviceProc(VkDevice device, const char *name) {
+  if (name == std::string_view("vkGetDeviceProcAddr"))
+    return erased(deviceProc);
+  if (name == std::string_view("vkCreateShaderModule"))
+    return erased(createShaderModule);
+  return nextDeviceProc(device, name);
+}
+
+PFN_vkVoidFunction instanceProc(VkInstance instance, const char *name) {
+  if (name == std::string_view("vkGetInstanceProcAddr"))
+    return erased(instanceProc);
+  if (name == std::string_view("vkCreateInstance"))
+    return erased(createInstance);
+  if (name == std::string_view("vkCreateDevice"))
+    return erased(createDevice);
+  return nextInstanceProc ? nextInstanceProc(instance, name) : nullptr;
+}
+
+} // namespace
+
+VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {
+  pVersionStruct->loaderLayerInterfaceVersion = 2;
+  pVersionStruct->pfnGetInstanceProcAddr = instanceProc;
+  pVersionStruct->pfnGetDeviceProcAddr = deviceProc;
+  return VK_SUCCESS;
+}
