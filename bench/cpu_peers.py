@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times the sample models on waiops's CPU back end and on ONNX Runtime, from host to host.
 
-Both take and give (C, H, W) tensors of one 1080p frame. The peer is the faster of its two correct
-configurations: int8 that does not saturate, and fp32. It needs onnx and onnxruntime, and
+Both take and give (C, H, W) tensors of one 1080p frame. The peer is the fastest of its correct
+configurations: fp32, and int8 that does not saturate. It needs onnx and onnxruntime, and
 PyTorch to write the peer's networks.
 """
 
@@ -93,7 +93,7 @@ def report(work: Path, options: argparse.Namespace) -> None:
         seconds = prepare(name, work, options)
         results = measure(name, work, options)
         for threads, times in results.items():
-            correct = (times[peer] for peer in options.peers if peer != "default")
+            correct = (times[peer] for peer in options.peers if peer != options.saturating)
             ours, peer = times["waiops"], min(correct, key=lambda each: each["ms"])
             ratios[threads].append(peer["ms"] / ours["ms"])
             gain = results[options.threads[0]]["waiops"]["ms"] / ours["ms"]
@@ -125,6 +125,7 @@ def main() -> None:
     devices = json.loads(output(options.bin / "waiops-run", "devices", "--json"))["devices"]
     cpu = next(device for device in devices if device["device"] == "cpu")
     options.target = cpu["best_target"]
+    options.saturating = "default" if options.target in ("x86-64", "x86-64-avx2") else None
     print(f"{cpu['name']}, {options.target}; ONNX Runtime {onnxruntime.__version__}\n")
     with tempfile.TemporaryDirectory() as temporary:
         work = options.work or Path(temporary)
