@@ -42,7 +42,8 @@ private:
   }
   void add(const fb::Variant &it) {
     addAll(it.name(), it.target(), it.probe(), it.expressions(), it.limits(), it.buffers(),
-           it.constants(), it.kernels(), it.dispatches(), it.inputs(), it.outputs());
+           it.constants(), it.kernels(), it.dispatches(), it.inputs(), it.outputs(),
+           it.machine_code());
   }
   void add(const fb::Bundle &it) { addAll(it.source(), it.signature(), it.variants()); }
 };
