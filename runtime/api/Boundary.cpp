@@ -48,6 +48,19 @@ Status writeSized(const void *own, size_t ownBytes, void *given) {
   return ok();
 }
 
+Result<ElementType> typeFrom(waiops_type type) {
+  if (type < WAIOPS_INT8 || type > WAIOPS_UINT64)
+    return Failure{Code::Usage, "a buffer's type is not a waiops_type"};
+  unsigned ordinal = type - WAIOPS_INT8; // signed and unsigned alternate, as widths double
+  return ElementType{1U << ordinal / 2, ordinal % 2 == 0};
+}
+
+Result<HostBuffer> bufferFrom(const waiops_buffer *buffer) {
+  WAIOPS_ASSIGN(auto given, readStruct(buffer));
+  WAIOPS_ASSIGN(ElementType type, typeFrom(given.type));
+  return HostBuffer{type, given.data, given.size_bytes, stridesFrom(given)};
+}
+
 } // namespace waiops::api
 
 const char *waiops_version() { return WAIOPS_VERSION; }

@@ -28,6 +28,11 @@ struct waiops_model {
 
 struct waiops_session {
   std::unique_ptr<waiops::Session> session;
+  std::vector<waiops::Shape> shapes; ///< Kept, so that a repeated reshape allocates nothing.
+};
+
+struct waiops_tensor {
+  std::shared_ptr<waiops::DeviceTensor> tensor;
 };
 
 struct waiops_profile {
@@ -87,5 +92,16 @@ template <class Struct> Result<Struct> readStruct(const Struct *given) {
 template <class Struct> Status writeStruct(Struct *given, const Struct &own) {
   return writeSized(&own, sizeof own, given);
 }
+
+inline Shape shapeFrom(const waiops_shape &shape) {
+  return {shape.channels, shape.height, shape.width};
+}
+
+template <class Buffer> Strides stridesFrom(const Buffer &buffer) {
+  return {buffer.channel_stride_bytes, buffer.row_stride_bytes, buffer.column_stride_bytes};
+}
+
+Result<ElementType> typeFrom(waiops_type type);
+Result<HostBuffer> bufferFrom(const waiops_buffer *buffer);
 
 } // namespace waiops::api

@@ -1,10 +1,13 @@
 add_library(WaiopsRuntime STATIC
   Boundary.cpp
   DeviceApi.cpp
+  DeviceTensor.cpp
   Model.cpp
   ModelApi.cpp
   Session.cpp
-  SessionApi.cpp)
+  SessionApi.cpp
+  SessionState.cpp
+  TensorApi.cpp)
 target_include_directories(WaiopsRuntime PUBLIC ../include)
 target_link_libraries(WaiopsRuntime PUBLIC WaiopsCore PRIVATE WaiopsCpu WaiopsVulkan)
 set_source_files_properties(Boundary.cpp PROPERTIES

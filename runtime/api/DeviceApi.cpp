@@ -16,6 +16,16 @@ static bool environmentAsksForValidation() {
   return value && *value && std::string_view(value) != "0";
 }
 
+static Result<vulkan::DeviceOptions> vulkanOptionsFrom(const waiops_device_options *options) {
+  WAIOPS_ASSIGN(auto given, readStruct(options));
+  vulkan::DeviceOptions own{.cacheDirectory = given.cache_directory ? given.cache_directory : "",
+                            .maxBufferBytes = given.max_buffer_bytes};
+  if (given.target) {
+    WAIOPS_ASSIGN(own.restriction, parseTarget(given.target));
+  }
+  return own;
+}
+
 waiops_status waiops_context_create(const waiops_context_options *options,
                                     waiops_context **context) {
   return makeHandle(context, {}, [&]() -> Result<waiops_context> {
@@ -55,13 +65,34 @@ waiops_status waiops_context_device_info(const waiops_context *context, size_t i
 waiops_status waiops_device_open(waiops_context *context, size_t index,
                                  const waiops_device_options *options, waiops_device **device) {
   return makeHandle(device, {context}, [&]() -> Result<waiops_device> {
-    WAIOPS_ASSIGN(auto given, readStruct(options));
-    vulkan::DeviceOptions own{.cacheDirectory = given.cache_directory ? given.cache_directory : "",
-                              .maxBufferBytes = given.max_buffer_bytes};
-    if (given.target) {
-      WAIOPS_ASSIGN(own.restriction, parseTarget(given.target));
-    }
+    WAIOPS_ASSIGN(auto own, vulkanOptionsFrom(options));
     WAIOPS_ASSIGN(auto backend, context->devices.open(index, own));
+    return waiops_device{backend, toJson(backend->target())};
+  });
+}
+
+waiops_status waiops_device_wrap_vulkan(const waiops_vulkan_device *objects,
+                                        const waiops_device_options *options,
+                                        waiops_device **device) {
+  return makeHandle(device, {objects}, [&]() -> Result<waiops_device> {
+    WAIOPS_ASSIGN(auto given, readStruct(objects));
+    if (!given.get_instance_proc_addr || !given.instance || !given.physical_device ||
+        !given.device || !given.queue)
+      return Failure{Code::Usage, "a Vulkan handle, or get_instance_proc_addr, is NULL"};
+    if (!given.lock_queue != !given.unlock_queue)
+      return Failure{Code::Usage, "give both lock_queue and unlock_queue, or neither"};
+    WAIOPS_ASSIGN(auto own, vulkanOptionsFrom(options));
+    vulkan::ApplicationDevice application{.getInstanceProcAddr = given.get_instance_proc_addr,
+                                          .instance = given.instance,
+                                          .physicalDevice = given.physical_device,
+                                          .device = given.device,
+                                          .queue = given.queue,
+                                          .apiVersion = given.api_version,
+                                          .queueFamily = given.queue_family,
+                                          .lockQueue = given.lock_queue,
+                                          .unlockQueue = given.unlock_queue,
+                                          .userData = given.user_data};
+    WAIOPS_ASSIGN(auto backend, vulkan::borrowDevice(application, own));
     return waiops_device{backend, toJson(backend->target())};
   });
 }

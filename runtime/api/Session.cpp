@@ -12,15 +12,24 @@ template <class... Parts> Failure misuse(const Parts &...parts) {
   return {Code::Usage, joinText(parts...)};
 }
 
-Encoding encodingOf(const fb::PortT &port) { return {port.element_bytes, port.offset}; }
+std::string describe(const Shape &shape) {
+  return joinText(shape.channels, "x", shape.height, "x", shape.width);
+}
 
-/// `Value` is an output or a state.
-template <class Value>
-Result<HostView> destinationOf(const HostBuffer &buffer, const Shape &shape, const Value &value) {
-  if (!buffer.type.holds(value.lo, value.hi))
-    return misuse("the buffer for '", value.name, "' is of ", buffer.type.name(),
-                  ", which does not hold its bound, ", value.lo, "..", value.hi);
-  return viewOf(buffer, shape, Access::Write, value.name);
+Status checkSameShape(const Shape &found, const Shape &planned, const std::string &name) {
+  if (found != planned)
+    return misuse("the tensor for '", name, "' is ", describe(found),
+                  ", and the session is reshaped for ", describe(planned));
+  return ok();
+}
+
+uint64_t wrappingDifference(int64_t left, int64_t right) {
+  return static_cast<uint64_t>(left) - static_cast<uint64_t>(right);
+}
+
+Attachment attachmentOf(const TensorValue &value, uint64_t addend) {
+  return {value.memory.get(), value.memory->identity, value.shape,
+          value.type,         value.placement,        addend};
 }
 
 } // namespace
@@ -31,16 +40,21 @@ Status checkIndex(size_t index, size_t count, std::string_view what) {
   return ok();
 }
 
-Session::Session(std::shared_ptr<Model> loaded, std::optional<uint64_t> memoryCap)
+Session::Session(std::shared_ptr<Model> loaded, const SessionOptions &options)
     : model(std::move(loaded)), signature(*model->bundle->signature), variant(*model->variant),
-      memoryCap(memoryCap), passedInputs(passedInputNumbers(signature)),
+      options(options), passedInputs(passedInputNumbers(signature)),
       stateInputs(stateInputNumbers(signature)), boundInputs(passedInputs.size()),
-      boundOutputs(signature.outputs.size()), stateShapes(stateInputs.size()) {}
+      boundOutputs(signature.outputs.size()), states(stateInputs.size()),
+      heldInputs(variant.inputs.size()), heldOutputs(variant.outputs.size()),
+      pools(variant.outputs.size()) {
+  attachments.inputs.resize(variant.inputs.size());
+  attachments.outputs.resize(variant.outputs.size());
+}
 
 Result<std::unique_ptr<Session>> Session::create(std::shared_ptr<Model> model,
                                                  SessionOptions options) {
   options.executor.frugal = options.memoryCap.has_value();
-  std::unique_ptr<Session> session(new Session(std::move(model), options.memoryCap));
+  std::unique_ptr<Session> session(new Session(std::move(model), options));
   WAIOPS_ASSIGN(session->executor, session->model->program->createExecutor(options.executor));
   return session;
 }
@@ -57,11 +71,23 @@ Status Session::requireShapes() const {
   return ok();
 }
 
+Status Session::requireBindable(size_t index, size_t count, std::string_view what) const {
+  WAIOPS_TRY(requireIdle());
+  WAIOPS_TRY(requireShapes());
+  return checkIndex(index, count, what);
+}
+
+Status Session::requireSameDevice(const DeviceTensor &tensor) const {
+  if (tensor.backend != model->backend)
+    return misuse("the tensor belongs to another waiops_device than the session's model");
+  return ok();
+}
+
 bool Session::statesFitPlan() const {
   for (size_t index = 0; index < stateInputs.size(); ++index) {
-    const fb::InputT &input = *signature.inputs[stateInputs[index]];
+    const fb::InputT &input = stateInput(index);
     Shape first = firstStateShape(input, shapes->inputs[input.state->like]);
-    if (stateShapes[index].value_or(first) != shapes->inputs[stateInputs[index]])
+    if ((states[index] ? states[index].shape : first) != shapes->inputs[stateInputs[index]])
       return false;
   }
   return true;
@@ -69,8 +95,9 @@ bool Session::statesFitPlan() const {
 
 Status Session::reshape(std::span<const Shape> inputs, std::span<const int64_t> newScalars) {
   WAIOPS_TRY(requireIdle());
-  std::ranges::fill(boundInputs, HostView{});
-  std::ranges::fill(boundOutputs, HostView{});
+  std::ranges::fill(boundInputs, Binding{});
+  std::ranges::fill(boundOutputs, Binding{});
+  workspaceBound = false;
   auto planned = [&](const Shape &shape, size_t number) { return shape == shapes->inputs[number]; };
   if (shapes && std::ranges::equal(inputs, passedInputs, planned) &&
       std::ranges::equal(newScalars, scalars) && statesFitPlan())
@@ -80,14 +107,17 @@ Status Session::reshape(std::span<const Shape> inputs, std::span<const int64_t> 
 }
 
 Status Session::plan(std::span<const Shape> inputs, std::span<const int64_t> newScalars) {
+  std::vector<std::optional<Shape>> stateShapes;
+  for (const TensorValue &state : states)
+    stateShapes.push_back(state ? std::optional(state.shape) : std::nullopt);
   WAIOPS_ASSIGN(DecodeShapes decode,
                 evaluateSignature(signature, {inputs, newScalars, stateShapes}));
   WAIOPS_ASSIGN(Plan sizes,
                 planDecode(variant, decode, newScalars, model->backend->computeUnits()));
-  if (memoryCap && sizes.peakBytes > *memoryCap)
+  if (options.memoryCap && sizes.peakBytes > *options.memoryCap)
     return Failure{Code::DeviceLimit,
                    joinText("the decode needs ", sizes.peakBytes,
-                            " bytes of working memory, and the cap is ", *memoryCap)};
+                            " bytes of working memory, and the cap is ", *options.memoryCap)};
   needs.peakBytes = sizes.peakBytes;
   needs.deviceBytes = std::accumulate(sizes.bufferBytes.begin(), sizes.bufferBytes.end(),
                                       model->program->residentBytes());
@@ -96,6 +126,7 @@ Status Session::plan(std::span<const Shape> inputs, std::span<const int64_t> new
         sizes.inputBytes[stateInputs[index]] + sizes.outputBytes[boundOutputs.size() + index];
 
   WAIOPS_TRY(executor->prepare(std::move(sizes)));
+  needs.workspaceBytes = executor->workspaceBytes();
   scalars.assign(newScalars.begin(), newScalars.end());
   shapes = std::move(decode);
   return ok();
@@ -113,19 +144,57 @@ Result<MemoryNeeds> Session::memory() const {
 }
 
 Status Session::bindInput(size_t index, const HostBuffer &buffer) {
-  WAIOPS_TRY(requireIdle());
-  WAIOPS_TRY(requireShapes());
-  WAIOPS_TRY(checkIndex(index, boundInputs.size(), "input"));
+  WAIOPS_TRY(requireBindable(index, boundInputs.size(), "input"));
   size_t number = passedInputs[index];
-  WAIOPS_ASSIGN(boundInputs[index], viewOf(buffer, shapes->inputs[number], Access::Read,
-                                           signature.inputs[number]->name));
+  WAIOPS_ASSIGN(HostView view, viewOf(buffer, shapes->inputs[number], Access::Read,
+                                      signature.inputs[number]->name));
+  boundInputs[index] = {view};
   return ok();
 }
 
 Status Session::bindOutput(size_t index, const HostBuffer &buffer) {
+  WAIOPS_TRY(requireBindable(index, boundOutputs.size(), "output"));
+  const fb::OutputT &output = *signature.outputs[index];
+  WAIOPS_ASSIGN(HostView view,
+                destinationOf(buffer, shapes->outputs[index], boundOf(output), output.name));
+  boundOutputs[index] = {view};
+  return ok();
+}
+
+Status Session::bindInput(size_t index, std::shared_ptr<DeviceTensor> tensor) {
+  WAIOPS_TRY(requireBindable(index, boundInputs.size(), "input"));
+  WAIOPS_TRY(requireSameDevice(*tensor));
+  boundInputs[index] = {.tensor = std::move(tensor)};
+  return ok();
+}
+
+Status Session::bindOutput(size_t index, std::shared_ptr<DeviceTensor> tensor) {
+  WAIOPS_TRY(requireBindable(index, boundOutputs.size(), "output"));
+  WAIOPS_TRY(requireSameDevice(*tensor));
+  if (tensor->isApplications) {
+    const fb::OutputT &output = *signature.outputs[index];
+    TensorValue value = tensor->value();
+    WAIOPS_TRY(checkSameShape(value.shape, shapes->outputs[index], output.name));
+    WAIOPS_TRY(checkHolds(value.type, boundOf(output), output.name));
+    WAIOPS_TRY(value.placement->requireWritable(value.shape, output.name));
+  }
+  boundOutputs[index] = {.tensor = std::move(tensor)};
+  return ok();
+}
+
+Status Session::bindWorkspace(void *data, size_t bytes) {
   WAIOPS_TRY(requireIdle());
-  WAIOPS_ASSIGN(Shape shape, outputShape(index));
-  WAIOPS_ASSIGN(boundOutputs[index], destinationOf(buffer, shape, *signature.outputs[index]));
+  WAIOPS_TRY(requireShapes());
+  if (!options.executor.callerWorkspace)
+    return misuse("the session has its own workspace: create it with caller_workspace");
+  if (needs.workspaceBytes == 0)
+    return ok();
+  if (!data || reinterpret_cast<uintptr_t>(data) % kWorkspaceAlignment != 0)
+    return misuse("the workspace is null, or not aligned to ", kWorkspaceAlignment, " bytes");
+  if (bytes < needs.workspaceBytes)
+    return misuse("the workspace has ", bytes, " bytes, and needs ", needs.workspaceBytes);
+  executor->setWorkspace(static_cast<uint8_t *>(data));
+  workspaceBound = true;
   return ok();
 }
 
@@ -138,35 +207,119 @@ Status Session::encodeInput(size_t number, const Shape &shape, const HostView &f
   return ok();
 }
 
-Status Session::stageInputs() {
+Failure Session::refuse(StrayInput stray) const {
+  const TensorValue &held = heldInputs[stray.number];
+  std::string value = "a value out of range";
+  if (!held.placement)
+    if (auto elements = held.elements())
+      value = std::to_string((*elements)[stray.position]);
+  return elementOutOfRange(signature, stray.number, held.shape, stray.position, value);
+}
+
+Status Session::attachInput(size_t number, TensorValue value) {
+  const fb::InputT &input = *signature.inputs[number];
+  if (!value)
+    return misuse("the tensor for '", input.name, "' has no value yet");
+  WAIOPS_TRY(checkSameShape(value.shape, shapes->inputs[number], input.name));
+  const TensorValue &held = heldInputs[number] = std::move(value);
+  Attachment &attachment = attachments.inputs[number];
+  attachment = attachmentOf(held, wrappingDifference(held.offset, variant.inputs[number]->offset));
+  if (held.isProvenWithin(boundOf(input)))
+    return ok();
+  int64_t lo = std::max(input.lo, held.bound.lo), hi = std::min(input.hi, held.bound.hi);
+  if (lo > hi)
+    return refuse({number, 0});
+  attachment.check = {lo - held.offset, hi - held.offset};
+  return ok();
+}
+
+Status Session::attachOutput(size_t number, const Shape &shape, ValueRange bound,
+                             const DeviceTensor *tensor) {
+  Encoding encoding = encodingOf(*variant.outputs[number]);
+  TensorValue &held = heldOutputs[number];
+  if (tensor && tensor->isApplications) {
+    held = tensor->value();
+  } else {
+    WAIOPS_ASSIGN(auto memory,
+                  pools[number].take(*model->backend, shape.elements() * encoding.bytes));
+    held = {std::move(memory), shape, {encoding.bytes, true}, encoding.offset, bound};
+  }
+  attachments.outputs[number] =
+      attachmentOf(held, wrappingDifference(encoding.offset, held.offset));
+  return ok();
+}
+
+Status Session::stage() {
   if (!statesFitPlan())
     return misuse("a state's sides have changed: reshape the session first");
+  if (options.executor.callerWorkspace && needs.workspaceBytes != 0 && !workspaceBound)
+    return misuse("the workspace is not bound");
   for (size_t index = 0; index < passedInputs.size(); ++index)
-    if (!boundInputs[index].first)
+    if (!boundInputs[index])
       return misuse("input '", signature.inputs[passedInputs[index]]->name, "' is not bound");
-  for (size_t index = 0; index < passedInputs.size(); ++index)
-    WAIOPS_TRY(encodeInput(passedInputs[index], shapes->inputs[passedInputs[index]],
-                           boundInputs[index], executor->input(index).data()));
 
-  for (size_t index = 0; index < stateInputs.size(); ++index) {
-    if (stateShapes[index])
-      continue;
-    const Shape &shape = shapes->inputs[stateInputs[index]];
-    std::vector<int64_t> first(shape.elements(), signature.inputs[stateInputs[index]]->state->init);
-    WAIOPS_TRY(uploadState(index, shape, HostView::dense({}, first.data(), shape.elements())));
+  for (size_t index = 0; index < passedInputs.size(); ++index) {
+    size_t number = passedInputs[index];
+    attachments.inputs[number] = {};
+    if (const Binding &bound = boundInputs[index]; bound.tensor)
+      WAIOPS_TRY(attachInput(number, bound.tensor->value()));
+    else
+      WAIOPS_TRY(
+          encodeInput(number, shapes->inputs[number], bound.view, executor->input(number).data()));
+  }
+  for (size_t index = 0; index < boundOutputs.size(); ++index) {
+    attachments.outputs[index] = {};
+    if (const DeviceTensor *tensor = boundOutputs[index].tensor.get())
+      WAIOPS_TRY(
+          attachOutput(index, shapes->outputs[index], boundOf(*signature.outputs[index]), tensor));
+  }
+  for (size_t index = 0; index < states.size(); ++index) {
+    TensorValue state = states[index];
+    if (!state) {
+      const Shape &shape = shapes->inputs[stateInputs[index]];
+      int64_t init = stateInput(index).state->init;
+      HostView everywhere{.first = &init, .inner = {shape.elements(), 0}};
+      WAIOPS_ASSIGN(state, uploadState(index, shape, everywhere));
+    }
+    WAIOPS_TRY(attachInput(stateInputs[index], std::move(state)));
+    WAIOPS_TRY(attachOutput(boundOutputs.size() + index, shapes->nextStates[index],
+                            boundOf(stateInput(index)), nullptr));
   }
   return ok();
+}
+
+void Session::letGo() {
+  std::ranges::fill(heldInputs, TensorValue{});
+  std::ranges::fill(heldOutputs, TensorValue{});
 }
 
 Status Session::submit() {
   WAIOPS_TRY(requireIdle());
   WAIOPS_TRY(requireShapes());
   for (size_t index = 0; index < boundOutputs.size(); ++index)
-    if (!boundOutputs[index].first)
+    if (!boundOutputs[index])
       return misuse("output '", signature.outputs[index]->name, "' is not bound");
-  WAIOPS_TRY(stageInputs());
-  WAIOPS_TRY(executor->start());
-  running = true;
+  Status status = stage();
+  if (status)
+    status = executor->start(attachments);
+  running = static_cast<bool>(status);
+  if (!running)
+    letGo();
+  return status;
+}
+
+Status Session::collect() {
+  WAIOPS_ASSIGN(std::optional<StrayInput> stray, executor->finish());
+  if (stray)
+    return refuse(*stray);
+  for (size_t index = 0; index < boundOutputs.size(); ++index) {
+    if (const Binding &bound = boundOutputs[index]; bound.tensor)
+      bound.tensor->setValue(heldOutputs[index]);
+    else
+      decodeElements(executor->output(index).data(), encodingOf(*variant.outputs[index]),
+                     bound.view);
+  }
+  std::ranges::copy(std::span(heldOutputs).subspan(boundOutputs.size()), states.begin());
   return ok();
 }
 
@@ -174,66 +327,19 @@ Status Session::wait() {
   if (!running)
     return misuse("no decode is running: submit one first");
   running = false;
-  WAIOPS_TRY(executor->finish());
-  for (size_t index = 0; index < boundOutputs.size(); ++index)
-    decodeElements(executor->output(index).data(), encodingOf(*variant.outputs[index]),
-                   boundOutputs[index]);
-  std::ranges::copy(shapes->nextStates, stateShapes.begin());
-  return ok();
+  Status status = collect();
+  letGo();
+  return status;
 }
 
-Result<Timings> Session::profile(const ProfileOptions &options) {
+Result<Timings> Session::profile(const ProfileOptions &profileOptions) {
   WAIOPS_TRY(requireIdle());
   WAIOPS_TRY(requireShapes());
-  WAIOPS_TRY(stageInputs());
-  return executor->profile(options);
-}
-
-Status Session::resetState() {
-  WAIOPS_TRY(requireIdle());
-  std::ranges::fill(stateShapes, std::optional<Shape>());
-  return ok();
-}
-
-Result<Shape> Session::stateShape(size_t index) const {
-  WAIOPS_TRY(requireIdle());
-  WAIOPS_TRY(checkIndex(index, stateInputs.size(), "state"));
-  return stateShapes[index].value_or(Shape{});
-}
-
-Status Session::readState(size_t index, const HostBuffer &buffer) {
-  WAIOPS_ASSIGN(Shape shape, stateShape(index));
-  const fb::InputT &input = *signature.inputs[stateInputs[index]];
-  if (!stateShapes[index])
-    return misuse("state '", input.name, "' has no value yet");
-  WAIOPS_ASSIGN(HostView view, destinationOf(buffer, shape, input));
-  Encoding encoding = encodingOf(*variant.inputs[stateInputs[index]]);
-  std::vector<uint8_t> bytes(shape.elements() * encoding.bytes);
-  WAIOPS_TRY(executor->readState(index, bytes));
-  decodeElements(bytes.data(), encoding, view);
-  return ok();
-}
-
-Status Session::uploadState(size_t index, const Shape &shape, const HostView &from) {
-  size_t number = stateInputs[index];
-  std::vector<uint8_t> bytes(shape.elements() * variant.inputs[number]->element_bytes);
-  WAIOPS_TRY(encodeInput(number, shape, from, bytes.data()));
-  return executor->writeState(index, bytes);
-}
-
-Status Session::writeState(size_t index, const Shape &shape, const HostBuffer &buffer) {
-  WAIOPS_TRY(stateShape(index));
-  size_t number = stateInputs[index];
-  // A decode may leave a state that is past its declared sides, which only the next one refuses.
-  // So that such a sequence can be moved here, only sides that no decode can leave are refused now.
-  if (Status status = checkInputShape(signature, number, shape); !status)
-    if (status.failure().code != Code::TooLarge ||
-        static_cast<uint64_t>(shape.height) > signature.max_elems / shape.channels / shape.width)
-      return status;
-  WAIOPS_ASSIGN(HostView view, viewOf(buffer, shape, Access::Read, signature.inputs[number]->name));
-  WAIOPS_TRY(uploadState(index, shape, view));
-  stateShapes[index] = shape;
-  return ok();
+  Status staged = stage();
+  Result<Timings> timings =
+      staged ? executor->profile(attachments, profileOptions) : staged.failure();
+  letGo();
+  return timings;
 }
 
 } // namespace waiops

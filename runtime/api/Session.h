@@ -1,8 +1,8 @@
 // A sequence of decodes on any back end: refusals, the order of calls, and conversion. Internal.
 #pragma once
 
+#include "runtime/api/DeviceTensor.h"
 #include "runtime/api/Model.h"
-#include "runtime/core/Conversion.h"
 
 namespace waiops {
 
@@ -12,7 +12,7 @@ struct SessionOptions {
 };
 
 struct MemoryNeeds {
-  uint64_t peakBytes = 0, deviceBytes = 0;
+  uint64_t peakBytes = 0, deviceBytes = 0, workspaceBytes = 0;
 };
 
 /// runtime/include/waiops.h says what each call does.
@@ -27,6 +27,9 @@ public:
 
   Status bindInput(size_t index, const HostBuffer &buffer);
   Status bindOutput(size_t index, const HostBuffer &buffer);
+  Status bindInput(size_t index, std::shared_ptr<DeviceTensor> tensor);
+  Status bindOutput(size_t index, std::shared_ptr<DeviceTensor> tensor);
+  Status bindWorkspace(void *data, size_t bytes);
   Status submit();
   Status wait();
   Result<Timings> profile(const ProfileOptions &options);
@@ -35,32 +38,71 @@ public:
   Result<Shape> stateShape(size_t index) const;
   Status readState(size_t index, const HostBuffer &buffer);
   Status writeState(size_t index, const Shape &shape, const HostBuffer &buffer);
+  Status getState(size_t index, DeviceTensor &tensor) const;
+  Status setState(size_t index, const DeviceTensor &tensor);
+  Result<size_t> savedStateBytes() const;
+  Result<std::vector<uint8_t>> saveState() const;
+  Status restoreState(std::span<const uint8_t> saved);
 
 private:
-  Session(std::shared_ptr<Model> model, std::optional<uint64_t> memoryCap);
+  /// One of the two, or neither.
+  struct Binding {
+    HostView view;
+    std::shared_ptr<DeviceTensor> tensor;
+
+    explicit operator bool() const { return view.first || tensor; }
+  };
+
+  Session(std::shared_ptr<Model> model, const SessionOptions &options);
+
+  static Encoding encodingOf(const fb::PortT &port) { return {port.element_bytes, port.offset}; }
+  /// `Value` is an input or an output.
+  template <class Value> static ValueRange boundOf(const Value &value) {
+    return {value.lo, value.hi};
+  }
+  const fb::InputT &stateInput(size_t index) const { return *signature.inputs[stateInputs[index]]; }
 
   Status requireIdle() const;
   Status requireShapes() const;
+  Status requireBindable(size_t index, size_t count, std::string_view what) const;
+  Status requireSameDevice(const DeviceTensor &tensor) const;
+  Status requireStateValue(size_t index) const;
+  Status checkStateShape(size_t index, const Shape &shape) const;
   /// Whether the states still have the sides that were planned for.
   bool statesFitPlan() const;
   Status plan(std::span<const Shape> inputs, std::span<const int64_t> newScalars);
-  Status stageInputs();
+
   Status encodeInput(size_t number, const Shape &shape, const HostView &from, void *to) const;
-  Status uploadState(size_t index, const Shape &shape, const HostView &from);
+  Result<TensorValue> uploadState(size_t index, const Shape &shape, const HostView &from) const;
+  Status attachInput(size_t number, TensorValue value);
+  Status attachOutput(size_t number, const Shape &shape, ValueRange bound,
+                      const DeviceTensor *tensor);
+  /// Gives every port its memory, and fills the inputs that come from the host.
+  Status stage();
+  Failure refuse(StrayInput stray) const;
+  Status collect();
+  /// Drops the values that stage() took hold of.
+  void letGo();
 
   std::shared_ptr<Model> model;
   const fb::SignatureT &signature;
   const fb::VariantT &variant;
-  std::optional<uint64_t> memoryCap;
+  SessionOptions options;
   std::vector<size_t> passedInputs, stateInputs;
-  std::unique_ptr<Executor> executor;
 
   std::optional<DecodeShapes> shapes; ///< Empty unless the last reshape succeeded.
   std::vector<int64_t> scalars;
   MemoryNeeds needs;
-  std::vector<HostView> boundInputs, boundOutputs;
-  std::vector<std::optional<Shape>> stateShapes; ///< Empty where a state stands at its `init`.
-  bool running = false;
+  std::vector<Binding> boundInputs, boundOutputs;
+  bool workspaceBound = false, running = false;
+  std::vector<TensorValue> states; ///< Empty where a state stands at its `init`.
+
+  // For each port.
+  std::vector<TensorValue> heldInputs, heldOutputs;
+  std::vector<MemoryPool> pools;
+  Attachments attachments;
+
+  std::unique_ptr<Executor> executor; ///< Last, so that it waits before any memory goes.
 };
 
 /// Code::Usage unless `index` is below `count`.

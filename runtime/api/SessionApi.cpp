@@ -1,13 +1,12 @@
 // The C API's sessions, their state, and their profiles.
 #include "runtime/api/Boundary.h"
+#include "runtime/core/Text.h"
 
 using namespace waiops;
 using namespace waiops::api;
 using std::chrono::milliseconds;
 
 namespace {
-
-Shape shapeFrom(const waiops_shape &shape) { return {shape.channels, shape.height, shape.width}; }
 
 Status giveShape(const Result<Shape> &shape, waiops_shape *to) {
   if (!shape)
@@ -20,16 +19,8 @@ Status giveShape(const Result<Shape> &shape, waiops_shape *to) {
 template <class Use>
 waiops_status withBuffer(waiops_session *session, const waiops_buffer *buffer, Use use) {
   return guard({session, buffer}, [&]() -> Status {
-    WAIOPS_ASSIGN(auto given, readStruct(buffer));
-    if (given.type < WAIOPS_INT8 || given.type > WAIOPS_UINT64)
-      return Failure{Code::Usage, "a buffer's type is not a waiops_type"};
-    unsigned ordinal = given.type - WAIOPS_INT8; // signed and unsigned alternate, as widths double
-    ElementType type{1U << ordinal / 2, ordinal % 2 == 0};
-    return use(*session->session, HostBuffer{type,
-                                             given.data,
-                                             given.size_bytes,
-                                             {given.channel_stride_bytes, given.row_stride_bytes,
-                                              given.column_stride_bytes}});
+    WAIOPS_ASSIGN(HostBuffer host, bufferFrom(buffer));
+    return use(*session->session, host);
   });
 }
 
@@ -39,7 +30,8 @@ waiops_status waiops_session_create(waiops_model *model, const waiops_session_op
                                     waiops_session **session) {
   return makeHandle(session, {model}, [&]() -> Result<waiops_session> {
     WAIOPS_ASSIGN(auto given, readStruct(options));
-    SessionOptions own{.executor = {.poison = given.poison != 0}};
+    SessionOptions own{
+        .executor = {.poison = given.poison != 0, .callerWorkspace = given.caller_workspace != 0}};
     if (given.memory_cap != 0)
       own.memoryCap = given.memory_cap;
     if (given.timeout_ms != 0)
@@ -57,7 +49,8 @@ waiops_status waiops_session_reshape(waiops_session *session, const waiops_shape
   return guard({session}, [&]() -> Status {
     if ((!inputs && input_count != 0) || (!scalars && scalar_count != 0))
       return Failure{Code::Usage, "a list that is not empty is NULL"};
-    std::vector<Shape> shapes(input_count);
+    std::vector<Shape> &shapes = session->shapes;
+    shapes.resize(input_count);
     std::transform(inputs, inputs + input_count, shapes.begin(), shapeFrom);
     return session->session->reshape(shapes, {scalars, scalar_count});
   });
@@ -72,7 +65,9 @@ waiops_status waiops_session_output_shape(const waiops_session *session, size_t 
 waiops_status waiops_session_memory(const waiops_session *session, waiops_memory_info *info) {
   return guard({session, info}, [&]() -> Status {
     WAIOPS_ASSIGN(MemoryNeeds needs, session->session->memory());
-    return writeStruct(info, {.peak_bytes = needs.peakBytes, .device_bytes = needs.deviceBytes});
+    return writeStruct(info, {.peak_bytes = needs.peakBytes,
+                              .device_bytes = needs.deviceBytes,
+                              .workspace_bytes = needs.workspaceBytes});
   });
 }
 
@@ -88,6 +83,11 @@ waiops_status waiops_session_bind_output(waiops_session *session, size_t index,
   return withBuffer(session, buffer, [&](Session &own, const HostBuffer &host) {
     return own.bindOutput(index, host);
   });
+}
+
+waiops_status waiops_session_bind_workspace(waiops_session *session, void *data,
+                                            size_t size_bytes) {
+  return guard({session}, [&] { return session->session->bindWorkspace(data, size_bytes); });
 }
 
 waiops_status waiops_session_submit(waiops_session *session) {
@@ -119,6 +119,28 @@ waiops_status waiops_session_write_state(waiops_session *session, size_t index,
                                          const waiops_shape *shape, const waiops_buffer *buffer) {
   return withBuffer(session, shape ? buffer : nullptr, [&](Session &own, const HostBuffer &host) {
     return own.writeState(index, shapeFrom(*shape), host);
+  });
+}
+
+waiops_status waiops_session_save_state(const waiops_session *session, void *bytes, size_t capacity,
+                                        size_t *size) {
+  return guard({session, size}, [&]() -> Status {
+    WAIOPS_ASSIGN(*size, session->session->savedStateBytes());
+    if (!bytes)
+      return ok();
+    if (capacity < *size)
+      return Failure{Code::Usage, joinText("the state takes ", *size,
+                                           " bytes, and there is room for ", capacity)};
+    WAIOPS_ASSIGN(std::vector<uint8_t> saved, session->session->saveState());
+    std::memcpy(bytes, saved.data(), saved.size());
+    return ok();
+  });
+}
+
+waiops_status waiops_session_restore_state(waiops_session *session, const void *bytes,
+                                           size_t size) {
+  return guard({session, bytes}, [&] {
+    return session->session->restoreState({static_cast<const uint8_t *>(bytes), size});
   });
 }
 

@@ -1,9 +1,10 @@
 // The seam between the C API and a back end. Internal.
 //
-// Above it lie the refusals, the order of calls, conversion, the choice of a variant and its
-// known-answer test. A back end only runs a Plan, on bytes that are already in the ports' encoding.
+// Above it lie the refusals, the order of calls, conversion on the host, state, the choice of a
+// variant and its known-answer test. A back end only runs a Plan, on the memory that it is given.
 #pragma once
 
+#include "runtime/core/DeviceMemory.h"
 #include "runtime/core/Plan.h"
 #include "runtime/core/Target.h"
 
@@ -17,7 +18,8 @@ enum class DeviceKind { DiscreteGpu, IntegratedGpu, OtherGpu, Software };
 
 struct ExecutorOptions {
   bool poison = false;
-  bool frugal = false; ///< Holds no more memory than the current plan needs.
+  bool frugal = false;          ///< Holds no more memory than the current plan needs.
+  bool callerWorkspace = false; ///< Works in what Executor::setWorkspace() gives it.
   std::optional<std::chrono::milliseconds> timeout;
 };
 
@@ -43,27 +45,32 @@ struct Timings {
   std::vector<KernelProfile> kernels;
 };
 
-/// The memory and the state of one session. Calls arrive in a valid order, one at a time.
+/// A caller's workspace starts at a multiple of this.
+inline constexpr uint64_t kWorkspaceAlignment = 64;
+
+/// The working memory of one session. Calls arrive in a valid order, one at a time.
 class Executor {
 public:
+  /// Waits for a decode that is still running.
   virtual ~Executor() = default;
 
-  /// Makes ready for decodes of this plan. It keeps the state, even when it fails.
+  /// Makes ready for decodes of this plan.
   virtual Status prepare(Plan plan) = 0;
-  /// Where the host puts an input (not counting state inputs) and finds an output.
-  virtual std::span<uint8_t> input(size_t index) = 0;
+  /// What the plan needs of the host's memory, were the caller to supply it.
+  virtual uint64_t workspaceBytes() const { return 0; }
+  virtual void setWorkspace(uint8_t *) {}
+  /// Where the host puts an input (state inputs counted) and finds an output, in the port's
+  /// encoding.
+  virtual std::span<uint8_t> input(size_t number) = 0;
   virtual std::span<const uint8_t> output(size_t index) = 0;
 
-  /// Every state has been written, or is left from the last decode, at the plan's size.
-  virtual Status start() = 0;
-  /// Waits, and advances the state if it succeeds.
-  virtual Status finish() = 0;
+  /// The attached memory lasts until finish(). States are always attached.
+  virtual Status start(const Attachments &attachments) = 0;
+  virtual Result<std::optional<StrayInput>> finish() = 0;
 
-  virtual Status writeState(size_t index, std::span<const uint8_t> bytes) = 0;
-  virtual Status readState(size_t index, std::span<uint8_t> bytes) = 0;
-
-  /// In place of start() and finish(). It leaves the state as it is.
-  virtual Result<Timings> profile(const ProfileOptions &options) = 0;
+  /// In place of start() and finish().
+  virtual Result<Timings> profile(const Attachments &attachments,
+                                  const ProfileOptions &options) = 0;
 };
 
 /// One variant with its weights in place. Thread-safe. It must outlive its executors.
@@ -89,6 +96,8 @@ public:
   /// Code::NoDevice when the variant's probe fails. The bundle must outlive the program.
   virtual Result<std::unique_ptr<Program>> load(const fb::BundleT &bundle,
                                                 const fb::VariantT &variant) = 0;
+  /// `bytes` is a positive multiple of kBufferUnit.
+  virtual Result<std::shared_ptr<DeviceMemory>> allocate(uint64_t bytes) = 0;
   /// Whether a Code::DeviceFailed may be put down to one variant, and the next be tried.
   virtual bool allowsFallback() = 0;
 };

@@ -23,6 +23,7 @@ add_library(WaiopsCore STATIC
   JsonLibrary.cpp
   KnownAnswer.cpp
   Plan.cpp
+  Routes.cpp
   Signature.cpp
   Status.cpp
   Target.cpp

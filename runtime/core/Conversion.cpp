@@ -1,5 +1,6 @@
 #include "runtime/core/Conversion.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <limits>
 #include <type_traits>
@@ -105,6 +106,13 @@ bool ElementType::holds(int64_t lo, int64_t hi) const {
   return withType(*this, [&]<class T>(T) { return std::in_range<T>(lo) && std::in_range<T>(hi); });
 }
 
+ValueRange ElementType::range() const {
+  return withType(*this, []<class T>(T) {
+    return ValueRange{static_cast<int64_t>(saturate<T>(INT64_MIN)),
+                      static_cast<int64_t>(saturate<T>(INT64_MAX))};
+  });
+}
+
 std::string ElementType::name() const {
   return (isSigned ? "int" : "uint") + std::to_string(8 * bytes);
 }
@@ -142,6 +150,18 @@ void decodeElements(const void *from, Encoding encoding, const HostView &to) {
         });
       });
     });
+  });
+}
+
+ValueRange measureElements(const void *from, Encoding encoding, size_t count) {
+  return withWidth(encoding.bytes, [&]<class T>(T) {
+    const auto *elements = static_cast<const T *>(from);
+    T least = elements[0], most = least;
+    for (size_t at = 0; at < count; ++at) {
+      least = std::min(least, elements[at]);
+      most = std::max(most, elements[at]);
+    }
+    return ValueRange{least + encoding.offset, most + encoding.offset};
   });
 }
 

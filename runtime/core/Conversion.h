@@ -24,4 +24,7 @@ std::optional<StrayElement> encodeElements(const HostView &from, int64_t lo, int
 /// The view's type must hold every value. Nothing between its elements is read or written.
 void decodeElements(const void *from, Encoding encoding, const HostView &to);
 
+/// The least and the greatest of `count` encoded elements, which is at least 1.
+ValueRange measureElements(const void *from, Encoding encoding, size_t count);
+
 } // namespace waiops

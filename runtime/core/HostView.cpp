@@ -46,39 +46,57 @@ Axes merged(const Axes &axes) {
   return kept;
 }
 
+Axes axesOf(const Shape &shape, const Strides &strides) {
+  return {{{shape.channels, strides[0]}, {shape.height, strides[1]}, {shape.width, strides[2]}}};
+}
+
+template <class... Parts> Failure misuse(std::string_view name, const Parts &...parts) {
+  return {Code::Usage, joinText("the buffer for '", name, "' ", parts...)};
+}
+
 } // namespace
+
+Status Placement::requireWritable(const Shape &shape, std::string_view name) const {
+  if (!keepsElementsApart(axesOf(shape, strides)))
+    return misuse(name, "is written, and its strides make channels, rows or columns overlap");
+  return ok();
+}
+
+Result<Placement> placementOf(ElementType type, uint64_t bytes, const Strides &strideBytes,
+                              const Shape &shape, std::string_view name) {
+  const int64_t elementBytes = type.bytes;
+  Axes axes = axesOf(shape, {});
+  Placement placement{.end = 1};
+  int64_t following = 1;
+  for (size_t index = axes.size(); index-- > 0;) {
+    HostView::Axis &axis = axes[index];
+    int64_t given = strideBytes[index];
+    if (given % elementBytes != 0)
+      return misuse(name, "has a stride of ", given, " bytes, and its elements have ",
+                    elementBytes);
+    axis.stride = placement.strides[index] = given == 0 ? following : given / elementBytes;
+    if (int64_t most = kMostElements / axis.count; axis.stride > most || axis.stride < -most)
+      return misuse(name, "has strides that reach past any memory");
+    following = axis.count * std::abs(axis.stride);
+    placement.end += reachOf(axis);
+    placement.first += axis.stride < 0 ? reachOf(axis) : 0;
+  }
+  if (auto needed = static_cast<uint64_t>(placement.end * elementBytes); bytes < needed)
+    return misuse(name, "has ", bytes, " bytes, and needs ", needed);
+  return placement;
+}
 
 Result<HostView> viewOf(const HostBuffer &buffer, const Shape &shape, Access access,
                         std::string_view name) {
-  auto misuse = [&](const auto &...parts) {
-    return Failure{Code::Usage, joinText("the buffer for '", name, "' ", parts...)};
-  };
-  const int64_t elementBytes = buffer.type.bytes;
-  if (!buffer.data || reinterpret_cast<uintptr_t>(buffer.data) % elementBytes != 0)
-    return misuse("is null, or not aligned to its elements");
-
-  Axes axes = {{{shape.channels}, {shape.height}, {shape.width}}};
-  int64_t following = 1, reach = 0, start = 0;
-  for (size_t index = axes.size(); index-- > 0;) {
-    HostView::Axis &axis = axes[index];
-    int64_t given = buffer.strideBytes[index];
-    if (given % elementBytes != 0)
-      return misuse("has a stride of ", given, " bytes, and its elements have ", elementBytes);
-    axis.stride = given == 0 ? following : given / elementBytes;
-    if (int64_t most = kMostElements / axis.count; axis.stride > most || axis.stride < -most)
-      return misuse("has strides that reach past any memory");
-    following = axis.count * std::abs(axis.stride);
-    reach += reachOf(axis);
-    start += axis.stride < 0 ? reachOf(axis) : 0;
-  }
-  if (auto needed = static_cast<uint64_t>((reach + 1) * elementBytes); buffer.bytes < needed)
-    return misuse("has ", buffer.bytes, " bytes, and needs ", needed);
-  if (access == Access::Write && !keepsElementsApart(axes))
-    return misuse("is written, and its strides make channels, rows or columns overlap");
-
-  auto [outer, middle, inner] = merged(axes);
-  return HostView{buffer.type, static_cast<uint8_t *>(buffer.data) + start * elementBytes, outer,
-                  middle, inner};
+  if (!buffer.data || reinterpret_cast<uintptr_t>(buffer.data) % buffer.type.bytes != 0)
+    return misuse(name, "is null, or not aligned to its elements");
+  WAIOPS_ASSIGN(Placement placement,
+                placementOf(buffer.type, buffer.bytes, buffer.strideBytes, shape, name));
+  if (access == Access::Write)
+    WAIOPS_TRY(placement.requireWritable(shape, name));
+  auto [outer, middle, inner] = merged(axesOf(shape, placement.strides));
+  void *first = static_cast<uint8_t *>(buffer.data) + placement.first * buffer.type.bytes;
+  return HostView{buffer.type, first, outer, middle, inner};
 }
 
 } // namespace waiops

@@ -8,6 +8,12 @@
 
 namespace waiops {
 
+struct ValueRange {
+  int64_t lo = 0, hi = 0;
+
+  bool operator==(const ValueRange &) const = default;
+};
+
 struct ElementType {
   unsigned bytes = 8;
   bool isSigned = true;
@@ -15,14 +21,35 @@ struct ElementType {
   bool holds(int64_t lo, int64_t hi) const;
   /// Such as "uint8".
   std::string name() const;
+  /// As much of it as an int64_t holds.
+  ValueRange range() const;
+  bool operator==(const ElementType &) const = default;
 };
+
+/// Channel, row and column.
+using Strides = std::array<int64_t, 3>;
+
+/// Where a tensor lies in a buffer, in elements.
+struct Placement {
+  int64_t first = 0; ///< Element (0, 0, 0).
+  int64_t end = 0;   ///< Past the element at the highest address.
+  Strides strides = {};
+
+  /// Code::Usage if its axes overlap. `name` is the tensor's.
+  Status requireWritable(const Shape &shape, std::string_view name) const;
+  bool operator==(const Placement &) const = default;
+};
+
+/// Code::Usage unless every element is aligned and within `bytes`. A stride of 0 is the default.
+Result<Placement> placementOf(ElementType type, uint64_t bytes, const Strides &strideBytes,
+                              const Shape &shape, std::string_view name);
 
 /// A waiops_buffer, not yet checked.
 struct HostBuffer {
   ElementType type;
   void *data = nullptr;
   size_t bytes = 0;
-  std::array<int64_t, 3> strideBytes = {}; ///< Channel, row and column; 0 for the default.
+  Strides strideBytes = {};
 };
 
 /// Three nested loops that visit a tensor's elements in (C, H, W) order. Axes that follow one
@@ -43,8 +70,6 @@ struct HostView {
 
 enum class Access { Read, Write };
 
-/// Code::Usage unless every element is aligned and inside the buffer, and, for Access::Write, apart
-/// from the others. `name` is the tensor's.
 Result<HostView> viewOf(const HostBuffer &buffer, const Shape &shape, Access access,
                         std::string_view name);
 

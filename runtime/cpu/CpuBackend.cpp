@@ -25,6 +25,12 @@ public:
     return std::unique_ptr<waiops::Program>(std::move(program));
   }
 
+  Result<std::shared_ptr<DeviceMemory>> allocate(uint64_t bytes) override {
+    WAIOPS_TRY(limits.checkBuffer(bytes));
+    WAIOPS_ASSIGN(Pages pages, Pages::allocate(bytes));
+    return std::shared_ptr<DeviceMemory>(std::make_shared<TensorMemory>(std::move(pages)));
+  }
+
   bool allowsFallback() override { return true; }
 
 private:

@@ -4,18 +4,37 @@
 
 namespace waiops::cpu {
 
-Executor::Executor(const Program &program, const ExecutorOptions &options)
-    : program(program), options(options),
-      passedInputs(passedInputNumbers(*program.bundle.signature)),
-      stateInputs(stateInputNumbers(*program.bundle.signature)), states(stateInputs.size()) {}
+namespace {
+
+uint8_t *bytesOf(const Attachment &attachment) {
+  return static_cast<const TensorMemory *>(attachment.memory)->pages.data();
+}
+
+/// Gives the position of the first stray.
+std::optional<size_t> convertToPort(const Attachment &from, unsigned portBytes, uint8_t *port) {
+  int64_t count = from.shape.elements();
+  if (!from.check) {
+    decodeElements(bytesOf(from), {from.type.bytes, static_cast<int64_t>(from.addend)},
+                   HostView::dense({portBytes}, port, count));
+    return std::nullopt;
+  }
+  auto stray =
+      encodeElements(HostView::dense(from.type, bytesOf(from), count), from.check->lo,
+                     from.check->hi, {portBytes, static_cast<int64_t>(-from.addend)}, port);
+  return stray ? std::optional(stray->position) : std::nullopt;
+}
+
+} // namespace
 
 Status Executor::prepare(Plan wanted) {
-  WAIOPS_TRY(program.fit(space, wanted, options.frugal));
+  WAIOPS_TRY(options.callerWorkspace ? program.measure(space, wanted)
+                                     : program.fit(space, wanted, options.frugal));
+  space.buffers.resize(routes.bufferCount());
   plan = std::move(wanted);
   return ok();
 }
 
-std::span<uint8_t> Executor::inputPort(size_t number) {
+std::span<uint8_t> Executor::input(size_t number) {
   return {space.buffers[program.variant.inputs[number]->buffer], plan.inputBytes[number]};
 }
 
@@ -24,56 +43,74 @@ std::span<const uint8_t> Executor::output(size_t index) {
 }
 
 void Executor::poison() {
-  std::vector<uint64_t> written(plan.bufferBytes.size());
-  for (size_t number : passedInputs)
-    written[program.variant.inputs[number]->buffer] = plan.inputBytes[number];
-  for (size_t number = 0; number < written.size(); ++number)
-    std::fill_n(space.buffers[number] + written[number], plan.bufferBytes[number] - written[number],
+  for (size_t number = 0; number < plan.bufferBytes.size(); ++number) {
+    uint64_t written = 0;
+    for (size_t port = 0; port < attached.inputs.size(); ++port)
+      if (!attached.inputs[port].memory && program.variant.inputs[port]->buffer == number)
+        written = plan.inputBytes[port];
+    std::fill_n(space.buffers[number] + written, plan.bufferBytes[number] - written,
                 0xa5 ^ (number % 16));
-  std::fill_n(space.scratch.data(), space.scratch.size(), 0xc3);
+  }
+  for (const Attachment &result : attached.outputs)
+    if (result.memory)
+      std::fill_n(bytesOf(result), result.memory->bytes, 0x97);
+  std::fill_n(space.scratch, space.seats * space.seatBytes, 0xc3);
 }
 
-void Executor::import() {
+bool Executor::redirect(size_t port, const Attachment &attachment, unsigned portBytes) {
+  bool inPlace =
+      attachment.memory && attachment.needsNoConversion(portBytes) && routes.redirect(port);
+  space.buffers[routes.bufferFor(port)] = inPlace ? bytesOf(attachment) : nullptr;
+  return inPlace;
+}
+
+std::optional<StrayInput> Executor::import() {
   if (options.poison)
     poison();
-  for (size_t index = 0; index < states.size(); ++index)
-    std::ranges::copy(states[index], inputPort(stateInputs[index]).begin());
+  routes.clear();
+  for (size_t number = 0; number < attached.inputs.size(); ++number) {
+    const Attachment &from = attached.inputs[number];
+    unsigned portBytes = program.variant.inputs[number]->element_bytes;
+    if (from.memory && !redirect(number, from, portBytes))
+      if (std::optional<size_t> position = convertToPort(from, portBytes, input(number).data()))
+        return StrayInput{number, *position};
+  }
   for (const PlannedDispatch &planned : plan.dispatches)
     if (program.dispatchOf(planned).stage == fb::Stage::Import)
-      program.run(planned, space);
+      program.run(planned, space, &routes);
+  return std::nullopt;
 }
 
-Status Executor::finish() {
-  import();
+Status Executor::start(const Attachments &attachments) {
+  attached = attachments;
+  return ok();
+}
+
+Result<std::optional<StrayInput>> Executor::finish() {
+  if (std::optional<StrayInput> stray = import())
+    return stray;
+  size_t firstPort = attached.inputs.size();
+  for (size_t index = 0; index < attached.outputs.size(); ++index)
+    redirect(firstPort + index, attached.outputs[index],
+             program.variant.outputs[index]->element_bytes);
   for (const PlannedDispatch &planned : plan.dispatches)
     if (program.dispatchOf(planned).stage != fb::Stage::Import)
-      program.run(planned, space);
-
-  // All the states advance, or none does.
-  std::vector<std::vector<uint8_t>> next;
-  for (size_t port = program.bundle.signature->outputs.size(); port < plan.outputBytes.size();
-       ++port)
-    next.emplace_back(output(port).begin(), output(port).end());
-  states = std::move(next);
-  return ok();
+      program.run(planned, space, &routes);
+  for (size_t index = 0; index < attached.outputs.size(); ++index)
+    if (attached.outputs[index].memory && !space.buffers[routes.bufferFor(firstPort + index)])
+      std::ranges::copy(output(index), bytesOf(attached.outputs[index]));
+  return std::optional<StrayInput>();
 }
 
-Status Executor::writeState(size_t index, std::span<const uint8_t> bytes) {
-  states[index] = std::vector(bytes.begin(), bytes.end());
-  return ok();
-}
-
-Status Executor::readState(size_t index, std::span<uint8_t> bytes) {
-  std::ranges::copy(states[index], bytes.begin());
-  return ok();
-}
-
-Result<Timings> Executor::profile(const ProfileOptions &profileOptions) {
+Result<Timings> Executor::profile(const Attachments &attachments,
+                                  const ProfileOptions &profileOptions) {
   using Clock = std::chrono::steady_clock;
   using Microseconds = std::chrono::duration<double, std::micro>;
   constexpr size_t kLeastDecodes = 3;
 
-  import();
+  attached = attachments;
+  if (import())
+    return Failure{Code::Usage, "a tensor to profile with has an element out of range"};
   Timings profile{.decodesPerSubmission = 1};
   for (const PlannedDispatch &planned : plan.dispatches)
     if (program.dispatchOf(planned).stage == fb::Stage::Compute)

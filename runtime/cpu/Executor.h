@@ -1,4 +1,4 @@
-// One session's memory and state on the CPU. Internal.
+// One session's memory on the CPU. Internal.
 #pragma once
 
 #include "runtime/cpu/Program.h"
@@ -9,32 +9,33 @@ namespace waiops::cpu {
 /// would otherwise be idle.
 class Executor final : public waiops::Executor {
 public:
-  Executor(const Program &program, const ExecutorOptions &options);
+  Executor(const Program &program, const ExecutorOptions &options)
+      : program(program), options(options), routes(program.variant) {}
 
   Status prepare(Plan wanted) override;
-  std::span<uint8_t> input(size_t index) override { return inputPort(passedInputs[index]); }
+  uint64_t workspaceBytes() const override { return space.bytesInOnePiece(plan); }
+  void setWorkspace(uint8_t *first) override { space.placeInOnePiece(plan, first); }
+  std::span<uint8_t> input(size_t number) override;
   std::span<const uint8_t> output(size_t index) override;
 
-  Status start() override { return ok(); }
-  Status finish() override;
-
-  Status writeState(size_t index, std::span<const uint8_t> bytes) override;
-  Status readState(size_t index, std::span<uint8_t> bytes) override;
-
-  Result<Timings> profile(const ProfileOptions &profileOptions) override;
+  Status start(const Attachments &attachments) override;
+  Result<std::optional<StrayInput>> finish() override;
+  Result<Timings> profile(const Attachments &attachments,
+                          const ProfileOptions &profileOptions) override;
 
 private:
-  std::span<uint8_t> inputPort(size_t number);
   void poison();
-  /// Puts the states beside the inputs, and runs the Import stage.
-  void import();
+  /// Lets the kernels use the attachment's memory in place of the port's, if they can.
+  bool redirect(size_t port, const Attachment &attachment, unsigned portBytes);
+  /// Brings the inputs to their ports, and runs the Import stage.
+  std::optional<StrayInput> import();
 
   const Program &program;
   ExecutorOptions options;
-  std::vector<size_t> passedInputs, stateInputs;
+  Routes routes;
   Plan plan;
   Workspace space;
-  std::vector<std::vector<uint8_t>> states;
+  Attachments attached;
 };
 
 } // namespace waiops::cpu

@@ -37,4 +37,14 @@ Result<Pages> Pages::mapCode(std::span<const uint8_t> code) {
   return pages;
 }
 
+Status TensorMemory::write(std::span<const uint8_t> from) {
+  std::ranges::copy(from, pages.data());
+  return ok();
+}
+
+Status TensorMemory::read(std::span<uint8_t> to) const {
+  std::copy_n(pages.data(), to.size(), to.begin());
+  return ok();
+}
+
 } // namespace waiops::cpu

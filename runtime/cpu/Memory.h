@@ -1,7 +1,7 @@
 // Pages for buffers and for machine code. Internal.
 #pragma once
 
-#include "runtime/core/Status.h"
+#include "runtime/core/DeviceMemory.h"
 
 #include <cstdint>
 #include <memory>
@@ -28,6 +28,16 @@ private:
   };
 
   std::unique_ptr<uint8_t, Unmap> start{nullptr, Unmap{0}};
+};
+
+class TensorMemory final : public DeviceMemory {
+public:
+  explicit TensorMemory(Pages pages) : DeviceMemory(pages.size()), pages(std::move(pages)) {}
+
+  Status write(std::span<const uint8_t> from) override;
+  Status read(std::span<uint8_t> to) const override;
+
+  const Pages pages;
 };
 
 } // namespace waiops::cpu

@@ -30,6 +30,29 @@ Status resize(Pages &pages, uint64_t bytes, bool exactly) {
 
 } // namespace
 
+Status MemoryLimits::checkBuffer(uint64_t bytes) const {
+  if (bytes > bufferBytes)
+    return Failure{Code::DeviceLimit,
+                   joinText("a buffer needs ", bytes, " bytes, and the most is ", bufferBytes)};
+  return ok();
+}
+
+uint64_t Workspace::bytesInOnePiece(const Plan &plan) const {
+  uint64_t total = seats * seatBytes;
+  for (uint64_t bytes : plan.bufferBytes)
+    total += roundUp(bytes, kWorkspaceAlignment);
+  return total;
+}
+
+void Workspace::placeInOnePiece(const Plan &plan, uint8_t *first) {
+  for (size_t number = 0; number < plan.bufferBytes.size(); ++number)
+    if (plan.bufferBytes[number] != 0) {
+      buffers[number] = first;
+      first += roundUp(plan.bufferBytes[number], kWorkspaceAlignment);
+    }
+  scratch = first;
+}
+
 Status Program::load() {
   WAIOPS_ASSIGN(code, Pages::mapCode(variant.machine_code));
   WAIOPS_ASSIGN(Plan plan, planInitialisers(bundle, variant, pool.threads()));
@@ -63,7 +86,7 @@ Result<std::unique_ptr<waiops::Executor>> Program::createExecutor(const Executor
   return std::unique_ptr<waiops::Executor>(std::make_unique<Executor>(*this, options));
 }
 
-Status Program::fit(Workspace &space, const Plan &plan, bool frugal) const {
+Status Program::measure(Workspace &space, const Plan &plan) const {
   uint64_t seatBytes = 0, seats = 0;
   for (const PlannedDispatch &planned : plan.dispatches) {
     uint64_t bytes = variant.kernels[dispatchOf(planned).kernel]->scratch_bytes;
@@ -77,34 +100,43 @@ Status Program::fit(Workspace &space, const Plan &plan, bool frugal) const {
     return Failure{Code::DeviceLimit, joinText("the decode needs ", total,
                                                " bytes, and the host has ", limits.totalBytes)};
   for (uint64_t bytes : plan.bufferBytes)
-    if (bytes > limits.bufferBytes)
-      return Failure{Code::DeviceLimit, joinText("a buffer needs ", bytes,
-                                                 " bytes, and the most is ", limits.bufferBytes)};
-
-  space.owned.resize(variant.buffers.size());
+    WAIOPS_TRY(limits.checkBuffer(bytes));
   space.buffers = shared.buffers;
+  space.seatBytes = seatBytes;
+  space.seats = seats;
+  return ok();
+}
+
+Status Program::fit(Workspace &space, const Plan &plan, bool frugal) const {
+  WAIOPS_TRY(measure(space, plan));
+  space.owned.resize(variant.buffers.size());
   for (size_t number = 0; number < variant.buffers.size(); ++number)
     if (plan.bufferBytes[number] != 0) {
       WAIOPS_TRY(resize(space.owned[number], plan.bufferBytes[number], frugal));
       space.buffers[number] = space.owned[number].data();
     }
-  space.seatBytes = seatBytes;
-  return resize(space.scratch, seats * seatBytes, frugal);
+  WAIOPS_TRY(resize(space.ownedScratch, space.seats * space.seatBytes, frugal));
+  space.scratch = space.ownedScratch.data();
+  return ok();
 }
 
-void Program::run(const PlannedDispatch &planned, const Workspace &space) const {
+void Program::run(const PlannedDispatch &planned, const Workspace &space,
+                  const Routes *routes) const {
   const fb::DispatchT &dispatch = dispatchOf(planned);
   std::array<uint8_t *, kMaxBindings> bindings{};
-  for (size_t index = 0; index < dispatch.bindings.size(); ++index)
-    bindings[index] = space.buffers[dispatch.bindings[index].buffer()];
+  for (size_t index = 0; index < dispatch.bindings.size(); ++index) {
+    uint32_t buffer = dispatch.bindings[index].buffer();
+    bindings[index] = space.buffers[routes ? routes->resolve(planned.number, buffer) : buffer];
+  }
   auto kernel =
       reinterpret_cast<KernelFunction>(code.data() + variant.kernels[dispatch.kernel]->entry);
   // The sanitisers look for a signature ahead of a function, and generated code has none.
   auto call = [&](uint32_t workgroup, uint32_t seat) __attribute__((no_sanitize("undefined"))) {
     kernel(bindings.data(), planned.parameters.data(), workgroup,
-           space.scratch.data() + seat * space.seatBytes);
+           space.scratch + seat * space.seatBytes);
   };
-  pool.run(planned.workgroups, usefulThreads(planned), call);
+  // By reference, or std::function would allocate room for it.
+  pool.run(planned.workgroups, usefulThreads(planned), std::ref(call));
 }
 
 } // namespace waiops::cpu

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/core/Backend.h"
+#include "runtime/core/Routes.h"
 #include "runtime/cpu/Memory.h"
 #include "runtime/cpu/ThreadPool.h"
 
@@ -9,14 +10,21 @@ namespace waiops::cpu {
 
 struct MemoryLimits {
   uint64_t bufferBytes, totalBytes;
+
+  Status checkBuffer(uint64_t bytes) const;
 };
 
 /// The memory of one plan.
 struct Workspace {
   std::vector<Pages> owned; ///< For each of the variant's buffers; empty if it is not the plan's.
   std::vector<uint8_t *> buffers; ///< Every buffer that the plan's dispatches bind.
-  Pages scratch;                  ///< `seatBytes` for each thread.
-  uint64_t seatBytes = 0;
+  Pages ownedScratch;
+  uint8_t *scratch = nullptr; ///< `seatBytes` for each of `seats` threads.
+  uint64_t seatBytes = 0, seats = 0;
+
+  /// For memory that is the caller's, in place of the pages above.
+  uint64_t bytesInOnePiece(const Plan &plan) const;
+  void placeInOnePiece(const Plan &plan, uint8_t *first);
 };
 
 class Program final : public waiops::Program {
@@ -30,9 +38,12 @@ public:
   uint64_t residentBytes() const override { return resident; }
   Result<std::unique_ptr<waiops::Executor>> createExecutor(const ExecutorOptions &options) override;
 
-  /// Keeps the pages that are large enough, or with `frugal` those that are just so.
+  /// Checks the limits and sizes the scratch memory, but gives the plan no pages.
+  Status measure(Workspace &space, const Plan &plan) const;
+  /// As measure(), with pages. Keeps those that are large enough, or with `frugal` just so.
   Status fit(Workspace &space, const Plan &plan, bool frugal) const;
-  void run(const PlannedDispatch &planned, const Workspace &space) const;
+  void run(const PlannedDispatch &planned, const Workspace &space,
+           const Routes *routes = nullptr) const;
 
   const fb::DispatchT &dispatchOf(const PlannedDispatch &planned) const {
     return *variant.dispatches[planned.number];

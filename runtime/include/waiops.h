@@ -4,13 +4,15 @@
  *                      model -> session: reshape, bind, submit, wait
  *              bundle /
  *
+ * docs/c-api.md is the manual.
+ *
  * Ownership. A function whose last parameter is a pointer to a handle gives the caller that handle,
  * or NULL on failure. Pass it once to its _release function, which accepts NULL. A handle keeps
  * alive what it was made from, so handles may be released in any order. Strings that come from a
  * handle last as long as it does. Strings and structs that are passed in are copied.
  *
- * Threads. Any number of threads may use a context, device, bundle, model or profile at once. A
- * session may be used by one thread at a time.
+ * Threads. Any number of threads may use a context, device, bundle, model, tensor or profile at
+ * once. A session may be used by one thread at a time.
  *
  * Growth. A struct that starts with `struct_size` may gain fields at its end, and zero is every
  * field's default. Start one as `waiops_model_options options = WAIOPS_INIT(waiops_model_options);`
@@ -229,6 +231,8 @@ typedef struct waiops_session_options {
   uint64_t memory_cap; /* The most `peak_bytes` that a decode may need; 0 for no cap. */
   int poison;          /* Fills outputs and working memory with junk before each decode. */
   uint32_t timeout_ms; /* How long to wait for the device. 0: a minute, or an hour for software. */
+  /* The caller supplies the working memory on the CPU: see waiops_session_bind_workspace(). */
+  uint64_t caller_workspace;
 } waiops_session_options;
 
 typedef struct waiops_shape {
@@ -264,8 +268,9 @@ typedef struct waiops_buffer {
 
 typedef struct waiops_memory_info {
   size_t struct_size;
-  uint64_t peak_bytes;   /* What a decode works in, less weights, inputs and outputs. */
-  uint64_t device_bytes; /* All the device memory that it needs, the model's weights included. */
+  uint64_t peak_bytes;      /* What a decode works in, less weights, inputs and outputs. */
+  uint64_t device_bytes;    /* All the device memory that it needs, the model's weights included. */
+  uint64_t workspace_bytes; /* For waiops_session_bind_workspace(). 0 on a Vulkan device. */
 } waiops_memory_info;
 
 WAIOPS_API waiops_status waiops_session_create(waiops_model *model,
@@ -291,6 +296,12 @@ WAIOPS_API waiops_status waiops_session_bind_input(waiops_session *session, size
                                                    const waiops_buffer *buffer);
 WAIOPS_API waiops_status waiops_session_bind_output(waiops_session *session, size_t index,
                                                     const waiops_buffer *buffer);
+/* For a session created with `caller_workspace`, which allocates none of its own: at least
+ * `workspace_bytes`, aligned to 64. It too is bound until the next reshape. It is used only from
+ * submit until wait returns, so sessions that take turns can share one. If 0 bytes are needed, this
+ * call is optional and `data` may be NULL. */
+WAIOPS_API waiops_status waiops_session_bind_workspace(waiops_session *session, void *data,
+                                                       size_t size_bytes);
 /* Checks the inputs' ranges (WAIOPS_FIELD_RANGE), copies them, and starts the decode. */
 WAIOPS_API waiops_status waiops_session_submit(waiops_session *session);
 /* Waits for the decode. Only on success are the outputs written and the state advanced. */
@@ -309,6 +320,96 @@ WAIOPS_API waiops_status waiops_session_read_state(waiops_session *session, size
 WAIOPS_API waiops_status waiops_session_write_state(waiops_session *session, size_t index,
                                                     const waiops_shape *shape,
                                                     const waiops_buffer *buffer);
+
+/* Writes all the states as bytes that a session of the same graph can restore, on any device. It
+ * always sets `size`; with `bytes` NULL it does no more. */
+WAIOPS_API waiops_status waiops_session_save_state(const waiops_session *session, void *bytes,
+                                                   size_t capacity, size_t *size);
+/* WAIOPS_FILE if the bytes are damaged or another graph's. A failure changes nothing. */
+WAIOPS_API waiops_status waiops_session_restore_state(waiops_session *session, const void *bytes,
+                                                      size_t size);
+
+/* ---- Tensors ---- */
+
+/* A value that stays on a device, with bounds that are known to hold. It passes between the
+ * sessions and states of that waiops_device. Whatever takes its value keeps it: a later change to
+ * the tensor disturbs neither a state nor a decode that is running. */
+typedef struct waiops_tensor waiops_tensor;
+
+typedef struct waiops_tensor_info {
+  size_t struct_size;
+  waiops_shape shape; /* All zeros while it has no value. */
+  int64_t lo, hi;     /* Every element is within these. */
+} waiops_tensor_info;
+
+/* It has no value at first. Its shape, bounds and memory come with each value. */
+WAIOPS_API waiops_status waiops_tensor_create(waiops_device *device, waiops_tensor **tensor);
+WAIOPS_API void waiops_tensor_release(waiops_tensor *tensor);
+WAIOPS_API waiops_status waiops_tensor_describe(const waiops_tensor *tensor,
+                                                waiops_tensor_info *info);
+/* Its bounds become the least and the greatest element. */
+WAIOPS_API waiops_status waiops_tensor_write(waiops_tensor *tensor, const waiops_shape *shape,
+                                             const waiops_buffer *buffer);
+WAIOPS_API waiops_status waiops_tensor_read(const waiops_tensor *tensor,
+                                            const waiops_buffer *buffer);
+
+/* Each submit takes the value that the tensor then has, which must be of the planned shape. If its
+ * bounds are within the input's range, no element is checked. Otherwise the device checks them, and
+ * WAIOPS_FIELD_RANGE may come from the wait. */
+WAIOPS_API waiops_status waiops_session_bind_input_tensor(waiops_session *session, size_t index,
+                                                          const waiops_tensor *tensor);
+/* Each wait that succeeds gives the tensor the output, with its proven bound. */
+WAIOPS_API waiops_status waiops_session_bind_output_tensor(waiops_session *session, size_t index,
+                                                           waiops_tensor *tensor);
+/* As waiops_session_read_state() and _write_state(), but the value is shared and not copied. Only a
+ * tensor whose bounds pass the state's range is checked, by way of the host. */
+WAIOPS_API waiops_status waiops_session_get_state(const waiops_session *session, size_t index,
+                                                  waiops_tensor *tensor);
+WAIOPS_API waiops_status waiops_session_set_state(waiops_session *session, size_t index,
+                                                  const waiops_tensor *tensor);
+
+/* ---- An application's own Vulkan objects ---- */
+
+/* The types are spelled so that this header needs none of Vulkan's. */
+typedef struct waiops_vulkan_device {
+  size_t struct_size;
+  void (*get_instance_proc_addr)(void); /* PFN_vkGetInstanceProcAddr */
+  void *instance;                       /* VkInstance */
+  void *physical_device;                /* VkPhysicalDevice */
+  void *device;                         /* VkDevice */
+  void *queue;                          /* VkQueue, with compute */
+  uint32_t queue_family;
+  uint32_t api_version; /* The instance's, from its VkApplicationInfo: at least 1.1. */
+  /* Called around each vkQueueSubmit. Needed if other threads submit to the queue meanwhile. */
+  void (*lock_queue)(void *user_data);
+  void (*unlock_queue)(void *user_data);
+  void *user_data;
+} waiops_vulkan_device;
+
+/* As waiops_buffer, in a VkBuffer that has VK_BUFFER_USAGE_STORAGE_BUFFER_BIT. The range must reach
+ * to the end of the 32-bit word that holds its last element. */
+typedef struct waiops_vulkan_buffer {
+  size_t struct_size;
+  waiops_type type;
+  uint64_t buffer; /* VkBuffer */
+  uint64_t offset_bytes, size_bytes;
+  int64_t channel_stride_bytes, row_stride_bytes, column_stride_bytes;
+} waiops_vulkan_buffer;
+
+/* Works on the application's device and queue, which must outlive all that is made from the result.
+ * The options' `target` says which features the application has enabled (the manual lists each
+ * target's); NULL is "vulkan-base", which needs none. A decode is ordered after all work submitted
+ * to the queue before it, and before all work submitted later. */
+WAIOPS_API waiops_status waiops_device_wrap_vulkan(const waiops_vulkan_device *objects,
+                                                   const waiops_device_options *options,
+                                                   waiops_device **device);
+/* A tensor that is the application's buffer, on a device from waiops_device_wrap_vulkan(). It can
+ * only be described, and bound as an input or an output. Its bounds are its type's. Decodes read
+ * and write it in place, so after one that fails an output's elements are undefined. The buffer
+ * must outlive the decodes that use it. */
+WAIOPS_API waiops_status waiops_tensor_wrap_vulkan(waiops_device *device, const waiops_shape *shape,
+                                                   const waiops_vulkan_buffer *buffer,
+                                                   waiops_tensor **tensor);
 
 /* ---- Profiles ---- */
 

@@ -7,6 +7,7 @@ target_include_directories(WaiopsVulkanHeaders SYSTEM INTERFACE ${WAIOPS_VULKAN_
 find_package(Threads REQUIRED)
 add_library(WaiopsVulkan STATIC
   Capabilities.cpp
+  ConversionKernel.cpp
   Device.cpp
   Executor.cpp
   Functions.cpp
@@ -19,6 +20,7 @@ add_library(WaiopsVulkan STATIC
   Profiler.cpp
   Program.cpp
   Quirks.cpp
+  SpirvWriter.cpp
   Submission.cpp
   VulkanBackend.cpp)
 target_link_libraries(WaiopsVulkan PUBLIC WaiopsCore

@@ -119,12 +119,13 @@ void readFeatures(const InstanceFunctions &vk, VkPhysicalDevice device, Extensio
 
 } // namespace
 
-Capabilities readCapabilities(const InstanceFunctions &vk, VkPhysicalDevice device) {
+Capabilities readCapabilities(const InstanceFunctions &vk, VkPhysicalDevice device,
+                              uint32_t mostApiVersion) {
   VkPhysicalDeviceProperties properties;
   vk.GetPhysicalDeviceProperties(device, &properties);
   Capabilities out{.name = properties.deviceName,
                    .type = properties.deviceType,
-                   .apiVersion = properties.apiVersion,
+                   .apiVersion = std::min(properties.apiVersion, mostApiVersion),
                    .vendorId = properties.vendorID,
                    .deviceId = properties.deviceID,
                    .driverVersion = properties.driverVersion,

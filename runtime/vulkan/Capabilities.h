@@ -32,7 +32,9 @@ struct Capabilities {
   bool isSoftware() const { return type == VK_PHYSICAL_DEVICE_TYPE_CPU; }
 };
 
-/// Of a Vulkan 1.0 device, only the identity and the limits are read.
-Capabilities readCapabilities(const InstanceFunctions &vk, VkPhysicalDevice device);
+/// Of a Vulkan 1.0 device, only the identity and the limits are read. Nothing past
+/// `mostApiVersion` is used.
+Capabilities readCapabilities(const InstanceFunctions &vk, VkPhysicalDevice device,
+                              uint32_t mostApiVersion);
 
 } // namespace waiops::vulkan

@@ -66,7 +66,7 @@ Device::Device(std::shared_ptr<Instance> instance, const PhysicalDevice &physica
 Device::~Device() {
   if (hasOverdueWork())
     instance->abandon();
-  else if (handle)
+  else if (handle && !application)
     vk.DestroyDevice(handle, nullptr);
 }
 
@@ -94,6 +94,21 @@ Status Device::open(const Target &target) {
   return instance->takeMessages();
 }
 
+Status Device::borrow(const ApplicationDevice &given) {
+  const auto &families = capabilities.queueFamilies;
+  if (given.queueFamily >= families.size() ||
+      !(families[given.queueFamily].queueFlags & VK_QUEUE_COMPUTE_BIT))
+    return Failure{Code::Usage,
+                   joinText("the device has no compute queues of family ", given.queueFamily)};
+  application = given;
+  queueFamily = given.queueFamily;
+  capabilities.pipelineStatistics = false; // The application is not asked to enable them.
+  handle = static_cast<VkDevice>(given.device);
+  vk.find(instance->functions(), handle);
+  queues.emplace_back().handle = static_cast<VkQueue>(given.queue);
+  return ok();
+}
+
 Status Device::noteLoss(VkResult result, std::string_view doing) {
   if (result == VK_ERROR_DEVICE_LOST)
     lost = true;
@@ -101,13 +116,18 @@ Status Device::noteLoss(VkResult result, std::string_view doing) {
 }
 
 Status Device::submit(Queue &queue, VkCommandBuffer commands, VkFence fence) {
-  WAIOPS_TRY(checkUsable());
   WAIOPS_TRY(check(vk.ResetFences(handle, 1, &fence), "resetting a fence"));
   VkSubmitInfo info{.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
                     .commandBufferCount = 1,
                     .pCommandBuffers = &commands};
   std::scoped_lock lock(queue.mutex);
-  return noteLoss(vk.QueueSubmit(queue.handle, 1, &info, fence), "submitting work");
+  bool shared = application && application->lockQueue;
+  if (shared)
+    application->lockQueue(application->userData);
+  VkResult result = vk.QueueSubmit(queue.handle, 1, &info, fence);
+  if (shared)
+    application->unlockQueue(application->userData);
+  return noteLoss(result, "submitting work");
 }
 
 Status Device::wait(VkFence fence, std::optional<std::chrono::milliseconds> timeout) {
@@ -147,7 +167,12 @@ bool Device::hasOverdueWork() {
   std::scoped_lock lock(mutex);
   std::erase_if(overdue,
                 [&](VkFence fence) { return vk.GetFenceStatus(handle, fence) != VK_NOT_READY; });
-  return !overdue.empty();
+  if (!overdue.empty())
+    return true;
+  for (const auto &destroy : putOff)
+    destroy();
+  putOff.clear();
+  return false;
 }
 
 } // namespace waiops::vulkan

@@ -1,7 +1,10 @@
-// One session on a Vulkan device: its buffers, its state and its recorded decode. Internal.
+// One session on a Vulkan device: its buffers and its recorded decodes. Internal.
 #pragma once
 
+#include "runtime/vulkan/ConversionKernel.h"
 #include "runtime/vulkan/Program.h"
+
+#include <list>
 
 namespace waiops::vulkan {
 
@@ -10,40 +13,47 @@ public:
   Executor(const Program &program, const ExecutorOptions &options);
 
   Status prepare(Plan plan) override;
-  std::span<uint8_t> input(size_t index) override { return uploads[index].mapped(); }
+  std::span<uint8_t> input(size_t number) override { return uploads[number].mapped(); }
   std::span<const uint8_t> output(size_t index) override { return readbacks[index].mapped(); }
-  Status start() override;
-  Status finish() override;
-  Status writeState(size_t index, std::span<const uint8_t> bytes) override;
-  Status readState(size_t index, std::span<uint8_t> bytes) override;
-  Result<Timings> profile(const ProfileOptions &profileOptions) override;
+  Status start(const Attachments &attachments) override;
+  Result<std::optional<StrayInput>> finish() override;
+  Result<Timings> profile(const Attachments &attachments,
+                          const ProfileOptions &profileOptions) override;
 
 private:
-  /// A decode reads the state from one side and writes it to the other, and the two change places
-  /// only when it has succeeded. A graph with no state stays on the first.
-  struct Side {
-    Side(Device &device, Queue &queue, const ExecutorOptions &options)
-        : decode(device, queue, options.timeout) {}
+  /// A decode for one choice of attachments. States and tensors go back and forth between a few.
+  struct Recording {
+    Recording(Device &device, Queue &queue, const ExecutorOptions &options)
+        : submission(device, queue, options.timeout) {}
 
-    Submission decode; ///< The one that reads this side.
-    bool recorded = false;
+    std::optional<Attachments> attachments; ///< Empty unless it is ready to submit.
+    bool checksInputs = false;
+    std::vector<std::shared_ptr<Pipeline>> conversions;
+    Submission submission;
   };
 
   Status allocate(const Plan &wanted);
-  Status recordDecode(Submission &submission);
-  void recordInputs(Submission &submission);
-  void forgetRecordings() { sides[0].recorded = sides[1].recorded = false; }
+  /// Sends to their attachments the ports that need no copy.
+  void route(const Attachments &attachments);
+  bool isRedirected(size_t port) const { return buffers[routes.bufferFor(port)].bytes != 0; }
+
+  /// With `importOnly`, it stops before the Compute stage.
+  Status record(Recording &recording, const Attachments &attachments, bool importOnly);
+  void recordPoison(Submission &submission);
+  Status recordInputs(Recording &recording, const std::vector<Attachment> &inputs);
+  Status recordOutputs(Recording &recording, const std::vector<Attachment> &outputs);
+  Status recordConversion(Recording &recording, Result<ConversionKernel> conversion,
+                          const Region &from, const Region &to);
 
   const Program &program;
   ExecutorOptions options;
   Queue &queue;
-  std::vector<size_t> passedInputs, stateInputs;
+  Routes routes;
   std::optional<Plan> plan;
   BufferSet working, uploads, readbacks;
-  std::vector<Region> buffers;
-  std::array<std::vector<BufferSet>, 2> states; ///< By side; each set has one buffer.
-  std::array<Side, 2> sides;
-  size_t side = 0;
+  BufferSet strays, straysRead;    ///< A word for each input; empty until one needs a check.
+  std::vector<Region> buffers;     ///< Numbered as by `routes`.
+  std::list<Recording> recordings; ///< The latest first.
 };
 
 } // namespace waiops::vulkan

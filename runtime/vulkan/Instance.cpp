@@ -2,6 +2,8 @@
 
 #include "runtime/vulkan/Policy.h"
 
+#include <dlfcn.h>
+
 namespace waiops::vulkan {
 namespace {
 
@@ -21,14 +23,38 @@ constexpr VkLayerSettingEXT kLayerSettings[] = {
     layerSetting("enable_message_limit", kOff),
 };
 
+/// The loader unloads drivers with each instance. NVIDIA's takes more static thread-local storage
+/// every time that it is loaded, and after some 30 instances a process can load it no more.
+void keepDriversLoaded() {
+  for (const char *driver : {"libGLX_nvidia.so.0", "libEGL_nvidia.so.0"})
+    if (void *loaded = dlopen(driver, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+      dlclose(loaded);
+}
+
 } // namespace
 
 Result<std::shared_ptr<Instance>> Instance::create(bool validate) {
   auto instance = std::make_shared<Instance>();
   WAIOPS_TRY(instance->vk.openLoader());
   WAIOPS_TRY(instance->open(validate));
+  keepDriversLoaded();
   instance->findDevices();
   WAIOPS_TRY(instance->takeMessages());
+  return instance;
+}
+
+Result<std::shared_ptr<Instance>> Instance::borrow(const ApplicationDevice &given) {
+  if (given.apiVersion < VK_API_VERSION_1_1)
+    return Failure{Code::Usage, "the instance's api_version must be Vulkan 1.1 or later"};
+  auto instance = std::make_shared<Instance>();
+  instance->abandon();
+  instance->vk.GetInstanceProcAddr =
+      reinterpret_cast<PFN_vkGetInstanceProcAddr>(given.getInstanceProcAddr);
+  instance->handle = static_cast<VkInstance>(given.instance);
+  instance->vk.find(instance->handle);
+  instance->consider(static_cast<VkPhysicalDevice>(given.physicalDevice), given.apiVersion);
+  if (instance->usable.empty())
+    return Failure{Code::NoDevice, "the application's device cannot run target 'vulkan-base'"};
   return instance;
 }
 
@@ -105,14 +131,17 @@ void Instance::findDevices() {
   auto list = [&](uint32_t *count, auto *items) {
     return vk.EnumeratePhysicalDevices(handle, count, items);
   };
-  for (VkPhysicalDevice found : enumerate<VkPhysicalDevice>(list)) {
-    PhysicalDevice device{found, readCapabilities(vk, found)};
-    device.quirks = applyQuirks(device.capabilities);
-    if (isUsable(device.capabilities))
-      usable.insert(std::ranges::upper_bound(usable, device.capabilities, isPreferred,
-                                             &PhysicalDevice::capabilities),
-                    device);
-  }
+  for (VkPhysicalDevice found : enumerate<VkPhysicalDevice>(list))
+    consider(found, UINT32_MAX);
+}
+
+void Instance::consider(VkPhysicalDevice found, uint32_t apiVersion) {
+  PhysicalDevice device{found, readCapabilities(vk, found, apiVersion)};
+  device.quirks = applyQuirks(device.capabilities);
+  if (isUsable(device.capabilities))
+    usable.insert(std::ranges::upper_bound(usable, device.capabilities, isPreferred,
+                                           &PhysicalDevice::capabilities),
+                  device);
 }
 
 VkBool32 Instance::hear(VkDebugUtilsMessageSeverityFlagBitsEXT, VkDebugUtilsMessageTypeFlagsEXT,

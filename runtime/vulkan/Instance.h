@@ -1,6 +1,7 @@
 // A Vulkan instance, its usable devices, and what the validation layer has said. Internal.
 #pragma once
 
+#include "runtime/vulkan/ApplicationDevice.h"
 #include "runtime/vulkan/Quirks.h"
 
 #include <atomic>
@@ -19,6 +20,8 @@ class Instance {
 public:
   /// Code::NoDevice where there is no loader or no driver.
   static Result<std::shared_ptr<Instance>> create(bool validate);
+  /// The application's, which is never destroyed, with only its device.
+  static Result<std::shared_ptr<Instance>> borrow(const ApplicationDevice &given);
   Instance() = default;
   ~Instance();
 
@@ -36,6 +39,7 @@ public:
 private:
   Status open(bool validate);
   void findDevices();
+  void consider(VkPhysicalDevice found, uint32_t apiVersion);
   static VKAPI_ATTR VkBool32 VKAPI_CALL hear(VkDebugUtilsMessageSeverityFlagBitsEXT,
                                              VkDebugUtilsMessageTypeFlagsEXT,
                                              const VkDebugUtilsMessengerCallbackDataEXT *data,

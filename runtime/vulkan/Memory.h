@@ -6,11 +6,12 @@
 
 namespace waiops::vulkan {
 
-/// The first `bytes` of a buffer. `host` is null unless the host can reach it.
+/// Part of a buffer. `host` is null unless the host can reach it.
 struct Region {
   VkBuffer buffer = VK_NULL_HANDLE;
   uint64_t bytes = 0;
   uint8_t *host = nullptr;
+  uint64_t offsetBytes = 0; ///< Not 0 only in an application's buffer.
 
   std::span<uint8_t> mapped() const { return {host, bytes}; }
 };

@@ -1,6 +1,7 @@
 // One variant on a Vulkan device: its pipelines and its resident weights. Internal.
 #pragma once
 
+#include "runtime/core/Routes.h"
 #include "runtime/vulkan/Submission.h"
 
 namespace waiops::vulkan {

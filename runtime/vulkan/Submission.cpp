@@ -8,6 +8,7 @@ namespace {
 constexpr uint32_t kSetsPerPool = 64;
 constexpr VkPipelineStageFlags kCompute = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
 constexpr VkPipelineStageFlags kAllWork = kCompute | VK_PIPELINE_STAGE_TRANSFER_BIT;
+constexpr VkPipelineStageFlags kAnyStage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
 constexpr VkAccessFlags kAllWrites = VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
 constexpr VkAccessFlags kAllReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT;
 
@@ -50,10 +51,17 @@ Status Submission::begin() {
   hazards.clear();
   recorded = ok();
   VkCommandBufferBeginInfo info{VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
-  return check(vk.BeginCommandBuffer(commands, &info), "recording commands");
+  WAIOPS_TRY(check(vk.BeginCommandBuffer(commands, &info), "recording commands"));
+  // The application's own work on the queue, before and after, needs no barrier against this.
+  if (device.isBorrowed())
+    barrier(kAnyStage, VK_ACCESS_MEMORY_WRITE_BIT, kAllWork, kAllReads | kAllWrites);
+  return ok();
 }
 
 Status Submission::end() {
+  if (device.isBorrowed())
+    barrier(kAllWork, kAllWrites, kAnyStage,
+            VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
   barrier(kAllWork, kAllWrites, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
   note(check(device.vk.EndCommandBuffer(commands), "recording commands"));
   note(device.instance->takeMessages());
@@ -61,12 +69,12 @@ Status Submission::end() {
 }
 
 void Submission::copy(const Region &from, const Region &to, uint64_t bytes) {
-  VkBufferCopy range{.size = bytes};
+  VkBufferCopy range{from.offsetBytes, to.offsetBytes, bytes};
   device.vk.CmdCopyBuffer(commands, from.buffer, to.buffer, 1, &range);
 }
 
 void Submission::fill(const Region &region, uint32_t word) {
-  device.vk.CmdFillBuffer(commands, region.buffer, 0, region.bytes, word);
+  device.vk.CmdFillBuffer(commands, region.buffer, region.offsetBytes, region.bytes, word);
 }
 
 void Submission::barrier(VkPipelineStageFlags from, VkAccessFlags written, VkPipelineStageFlags to,
@@ -128,8 +136,10 @@ void Submission::dispatch(const Pipeline &pipeline, std::span<const fb::Binding>
     return;
   }
   std::vector<VkDescriptorBufferInfo> ranges;
-  for (const fb::Binding &binding : bindings)
-    ranges.push_back({buffers[binding.buffer()].buffer, 0, buffers[binding.buffer()].bytes});
+  for (const fb::Binding &binding : bindings) {
+    const Region &region = buffers[binding.buffer()];
+    ranges.push_back({region.buffer, region.offsetBytes, region.bytes});
+  }
   if (device.quirks.loopLimit)
     ranges.push_back({loopGuard[0].buffer, 0, loopGuard[0].bytes});
   Result<VkDescriptorSet> set = describe(*pipeline.layout, ranges);
@@ -192,6 +202,7 @@ Result<std::vector<double>> Submission::intervals() const {
 }
 
 Status Submission::submit() {
+  WAIOPS_TRY(device.checkUsable()); // before the guard is cleared under a decode that timed out
   if (device.quirks.loopLimit)
     std::ranges::fill(loopGuard[0].mapped(), 0);
   WAIOPS_TRY(device.submit(queue, commands, fence.get()));

@@ -2,6 +2,7 @@
 
 #include "runtime/core/Text.h"
 #include "runtime/vulkan/Program.h"
+#include "runtime/vulkan/TensorMemory.h"
 
 namespace waiops::vulkan {
 namespace {
@@ -11,7 +12,7 @@ public:
   VulkanBackend(std::shared_ptr<Instance> instance, const PhysicalDevice &physical)
       : device(std::move(instance), physical), pipelines(device) {}
 
-  Status open(const DeviceOptions &options) {
+  Status open(const DeviceOptions &options, const ApplicationDevice *application = nullptr) {
     Capabilities &capabilities = device.capabilities;
     restriction = options.restriction;
     if (std::string missing = restriction ? deviceLacks(capabilities, *restriction) : "";
@@ -21,7 +22,8 @@ public:
     uint32_t &maxRange = capabilities.limits.maxStorageBufferRange;
     if (options.maxBufferBytes != 0 && options.maxBufferBytes < maxRange)
       maxRange = options.maxBufferBytes;
-    WAIOPS_TRY(device.open(restriction.value_or(offeredTarget(capabilities))));
+    WAIOPS_TRY(application ? device.borrow(*application)
+                           : device.open(restriction.value_or(offeredTarget(capabilities))));
     return pipelines.open(options.cacheDirectory);
   }
 
@@ -41,6 +43,41 @@ public:
     auto program = std::make_unique<Program>(device, pipelines, bundle, variant);
     WAIOPS_TRY(program->load());
     return std::unique_ptr<waiops::Program>(std::move(program));
+  }
+
+  Result<std::shared_ptr<DeviceMemory>> allocate(uint64_t bytes) override {
+    BufferSet owned(device, MemoryUse::Device);
+    WAIOPS_TRY(owned.resize(std::array{bytes}));
+    Region region = owned[0];
+    return {std::make_shared<TensorMemory>(device, region, std::move(owned))};
+  }
+
+  bool isBorrowed() const { return device.isBorrowed(); }
+
+  Result<std::shared_ptr<DeviceMemory>> wrap(const ApplicationBuffer &given, ElementType type,
+                                             Placement &placement) {
+    if (given.buffer == 0 || given.offsetBytes % type.bytes != 0 ||
+        given.bytes > UINT64_MAX - given.offsetBytes)
+      return Failure{Code::Usage,
+                     "the VkBuffer is null, or its range is not aligned to its elements or wraps"};
+    const VkPhysicalDeviceLimits &limits = device.capabilities.limits;
+    uint64_t slack =
+        given.offsetBytes % std::max<uint64_t>(limits.minStorageBufferOffsetAlignment, 8);
+    // Kernels reach memory in 32-bit words.
+    uint64_t bytes = roundUp(slack + placement.end * type.bytes, 4);
+    if (bytes - slack > given.bytes)
+      return Failure{Code::Usage,
+                     joinText("the VkBuffer's range has ", given.bytes, " bytes, and needs ",
+                              bytes - slack, " to end on a whole word")};
+    if (bytes > limits.maxStorageBufferRange)
+      return Failure{Code::DeviceLimit,
+                     joinText("the VkBuffer's range has ", bytes,
+                              " bytes, and the device's limit is ", limits.maxStorageBufferRange)};
+    placement.first += slack / type.bytes;
+    placement.end += slack / type.bytes;
+    Region region{reinterpret_cast<VkBuffer>(given.buffer), bytes, nullptr,
+                  given.offsetBytes - slack};
+    return {std::make_shared<TensorMemory>(device, region, BufferSet(device, MemoryUse::Device))};
   }
 
   /// Under validation a failure must be seen, and not worked around.
@@ -96,5 +133,22 @@ Result<std::shared_ptr<Backend>> DeviceList::open(size_t index,
 }
 
 Status DeviceList::takeMessages() const { return instance ? instance->takeMessages() : ok(); }
+
+Result<std::shared_ptr<Backend>> borrowDevice(const ApplicationDevice &given,
+                                              DeviceOptions options) {
+  WAIOPS_ASSIGN(auto instance, Instance::borrow(given));
+  options.restriction = options.restriction.value_or(namedTargets().front());
+  auto backend = std::make_shared<VulkanBackend>(instance, instance->devices().front());
+  WAIOPS_TRY(backend->open(options, &given));
+  return std::shared_ptr<Backend>(std::move(backend));
+}
+
+Result<std::shared_ptr<DeviceMemory>> wrapBuffer(Backend &backend, const ApplicationBuffer &given,
+                                                 ElementType type, Placement &placement) {
+  auto *vulkan = dynamic_cast<VulkanBackend *>(&backend);
+  if (!vulkan || !vulkan->isBorrowed())
+    return Failure{Code::Usage, "a VkBuffer needs a device from waiops_device_wrap_vulkan"};
+  return vulkan->wrap(given, type, placement);
+}
 
 } // namespace waiops::vulkan

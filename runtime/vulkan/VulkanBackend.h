@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/core/Backend.h"
+#include "runtime/vulkan/ApplicationDevice.h"
 
 namespace waiops::vulkan {
 
@@ -35,5 +36,13 @@ private:
   std::vector<DeviceDescription> described;
   std::string whyNone = "no driver offers a device with Vulkan 1.1 and compute queues";
 };
+
+/// With no restriction in the options, the application is taken to have enabled no feature.
+Result<std::shared_ptr<Backend>> borrowDevice(const ApplicationDevice &given,
+                                              DeviceOptions options);
+
+/// For a device from borrowDevice(). Moves `placement` to count from the start of the result.
+Result<std::shared_ptr<DeviceMemory>> wrapBuffer(Backend &backend, const ApplicationBuffer &given,
+                                                 ElementType type, Placement &placement);
 
 } // namespace waiops::vulkan

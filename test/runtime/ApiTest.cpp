@@ -265,6 +265,8 @@ TEST_F(Api, ATimeOutLeavesTheStateAndTheDeviceRecovers) {
   waiops_shape shape;
   ASSERT_OK(waiops_session_state_shape(hasty.session, 0, &shape));
   EXPECT_EQ(shape.channels, 0);
+  // Under validation, the device would report what this leaked.
+  waiops_session_release(std::exchange(hasty.session, nullptr));
   while (patient.decode({1, 2}) != WAIOPS_OK) {
     ASSERT_THAT(waiops_error_message(), testing::HasSubstr("still busy"));
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

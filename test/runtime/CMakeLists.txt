@@ -31,3 +31,23 @@ if(system_lavapipe)
                    $<TARGET_FILE:runtime-tests> --gtest_filter=Api.*:-Api.AMissingBarrier*)
   set_tests_properties(Runtime.SystemLavapipe PROPERTIES LABELS quick)
 endif()
+
+add_executable(round-trip ${PROJECT_SOURCE_DIR}/bench/round_trip.c)
+target_link_libraries(round-trip PRIVATE waiops::static)
+
+if(WAIOPS_RUNTIME_ONLY)
+  return()
+endif()
+waiops_add_unit_test(runtime-graph-tests
+  SOURCES Application.cpp ApplicationTest.cpp FullyConnectedTest.cpp Harness.cpp SessionTest.cpp
+  LIBS waiops::static WaiopsVulkanHeaders)
+add_dependencies(runtime-graph-tests waiops-translate)
+set_source_files_properties(Harness.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WAIOPS_TRANSLATE="$<TARGET_FILE:waiops-translate>")
+target_link_options(runtime-graph-tests PRIVATE LINKER:--wrap=_Znwm) # operator new, to count it
+if(system_lavapipe)
+  add_test(NAME Runtime.TensorsOnSystemLavapipe
+           COMMAND ${CMAKE_COMMAND} -E env VK_DRIVER_FILES=${system_lavapipe}
+                   $<TARGET_FILE:runtime-graph-tests> --gtest_filter=Sessions.CheckATensor*)
+  set_tests_properties(Runtime.TensorsOnSystemLavapipe PROPERTIES LABELS quick)
+endif()

@@ -1,0 +1,115 @@
+/* round-trip BUNDLE HEIGHT WIDTH [cpu]: the time of one small decode, as its caller sees it.
+ *
+ * Each sample is reshape, bind, submit and wait, from host memory to host memory with the range
+ * check, and then from tensor to tensor. round_trip_peer.py times the same work in PyTorch. */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <waiops.h>
+
+enum { kWarmUp = 2000, kSamples = 10000 };
+
+static void check(waiops_status status) {
+  if (status != WAIOPS_OK)
+    errx(1, "%s", waiops_error_message());
+}
+
+static double microseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return 1e6 * now.tv_sec + 1e-3 * now.tv_nsec;
+}
+
+static int compare(const void *left, const void *right) {
+  double a = *(const double *)left, b = *(const double *)right;
+  return (a > b) - (a < b);
+}
+
+static size_t elementsOf(waiops_shape shape) { return shape.channels * shape.height * shape.width; }
+
+static waiops_buffer bufferFor(waiops_shape shape) {
+  waiops_buffer buffer = WAIOPS_INIT(waiops_buffer);
+  buffer.type = WAIOPS_INT32;
+  buffer.size_bytes = elementsOf(shape) * sizeof(int32_t);
+  if (!(buffer.data = malloc(buffer.size_bytes)))
+    errx(1, "out of memory");
+  return buffer;
+}
+
+static waiops_device *openDevice(int cpu) {
+  waiops_device *device;
+  waiops_device_info info = WAIOPS_INIT(waiops_device_info);
+  waiops_context *context = NULL;
+  if (cpu) {
+    check(waiops_device_open_cpu(NULL, &device));
+    check(waiops_cpu_info(&info));
+  } else {
+    check(waiops_context_create(NULL, &context));
+    check(waiops_device_open(context, 0, NULL, &device));
+    check(waiops_context_device_info(context, 0, &info));
+  }
+  printf("%s %s\n", info.name, info.driver);
+  waiops_context_release(context);
+  return device;
+}
+
+/* With tensors, it binds those and not the buffers. */
+static void measure(const char *name, waiops_session *session, waiops_shape shape,
+                    const waiops_buffer buffers[2], waiops_tensor *const tensors[2]) {
+  static double times[kSamples];
+  for (int sample = -kWarmUp; sample < kSamples; ++sample) {
+    double start = microseconds();
+    check(waiops_session_reshape(session, &shape, 1, NULL, 0));
+    check(tensors ? waiops_session_bind_input_tensor(session, 0, tensors[0])
+                  : waiops_session_bind_input(session, 0, &buffers[0]));
+    check(tensors ? waiops_session_bind_output_tensor(session, 0, tensors[1])
+                  : waiops_session_bind_output(session, 0, &buffers[1]));
+    check(waiops_session_submit(session));
+    check(waiops_session_wait(session));
+    times[sample < 0 ? 0 : sample] = microseconds() - start;
+  }
+  qsort(times, kSamples, sizeof *times, compare);
+  printf("%-16s median %.1f us, p95 %.1f us\n", name, times[kSamples / 2],
+         times[kSamples * 95 / 100]);
+}
+
+int main(int argc, char **argv) {
+  if (argc != 4 && (argc != 5 || strcmp(argv[4], "cpu") != 0))
+    errx(2, "usage: round-trip BUNDLE HEIGHT WIDTH [cpu]");
+  waiops_device *device = openDevice(argc == 5);
+  waiops_bundle *bundle;
+  waiops_model *model;
+  waiops_session *session;
+  waiops_value_info input = WAIOPS_INIT(waiops_value_info);
+  check(waiops_bundle_open_file(argv[1], &bundle));
+  check(waiops_bundle_value_info(bundle, WAIOPS_ROLE_INPUT, 0, &input));
+  check(waiops_model_load(device, bundle, NULL, &model));
+  check(waiops_session_create(model, NULL, &session));
+
+  waiops_shape in = {input.channels, strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10)}, out;
+  check(waiops_session_reshape(session, &in, 1, NULL, 0));
+  check(waiops_session_output_shape(session, 0, &out));
+  waiops_buffer buffers[2] = {bufferFor(in), bufferFor(out)}, again = bufferFor(out);
+  for (size_t at = 0; at < elementsOf(in); ++at)
+    ((int32_t *)buffers[0].data)[at] = input.lo + (int64_t)(at * 37) % (input.hi - input.lo + 1);
+  measure("host to host", session, in, buffers, NULL);
+
+  waiops_tensor *tensors[2];
+  check(waiops_tensor_create(device, &tensors[0]));
+  check(waiops_tensor_create(device, &tensors[1]));
+  check(waiops_tensor_write(tensors[0], &in, &buffers[0]));
+  measure("tensor to tensor", session, in, buffers, tensors);
+  check(waiops_tensor_read(tensors[1], &again));
+  if (memcmp(again.data, buffers[1].data, again.size_bytes) != 0)
+    errx(1, "the two ways give different outputs");
+
+  waiops_tensor_release(tensors[0]);
+  waiops_tensor_release(tensors[1]);
+  waiops_session_release(session);
+  waiops_model_release(model);
+  waiops_bundle_release(bundle);
+  waiops_device_release(device);
+  return 0;
+}

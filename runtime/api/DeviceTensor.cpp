@@ -1,0 +1,125 @@
+#include "runtime/api/DeviceTensor.h"
+
+#include "runtime/core/Text.h"
+
+namespace waiops {
+
+bool TensorValue::isProvenWithin(ValueRange allowed) const {
+  bool mayPass63Bits = type == ElementType{8, false};
+  return !mayPass63Bits && allowed.lo <= bound.lo && bound.hi <= allowed.hi;
+}
+
+Status TensorValue::read(const HostView &to) const {
+  std::vector<uint8_t> bytes(shape.elements() * type.bytes);
+  WAIOPS_TRY(memory->read(bytes));
+  decodeElements(bytes.data(), {type.bytes, offset}, to);
+  return ok();
+}
+
+Result<std::vector<int64_t>> TensorValue::elements() const {
+  std::vector<int64_t> values(shape.elements());
+  WAIOPS_TRY(read(HostView::dense({}, values.data(), shape.elements())));
+  return values;
+}
+
+Result<TensorValue> uploadValue(Backend &backend, std::span<const uint8_t> encoded,
+                                const Shape &shape, Encoding encoding, ValueRange bound) {
+  WAIOPS_ASSIGN(auto memory, backend.allocate(roundUp(encoded.size(), kBufferUnit)));
+  WAIOPS_TRY(memory->write(encoded));
+  return TensorValue{std::move(memory), shape, {encoding.bytes, true}, encoding.offset, bound};
+}
+
+TensorValue DeviceTensor::value() const {
+  std::scoped_lock lock(mutex);
+  return current;
+}
+
+void DeviceTensor::setValue(TensorValue next) {
+  std::scoped_lock lock(mutex);
+  std::swap(current, next);
+}
+
+Status DeviceTensor::requireOwn() const {
+  if (isApplications)
+    return Failure{Code::Usage, "the tensor is an application's buffer, which can only be bound "
+                                "as an input or an output"};
+  return ok();
+}
+
+Result<TensorValue> DeviceTensor::requireValue() const {
+  WAIOPS_TRY(requireOwn());
+  if (TensorValue held = value())
+    return held;
+  return Failure{Code::Usage, "the tensor has no value yet"};
+}
+
+Status DeviceTensor::write(const Shape &shape, const HostBuffer &from) {
+  WAIOPS_TRY(requireOwn());
+  WAIOPS_TRY(checkTensorShape(shape));
+  WAIOPS_ASSIGN(HostView view, viewOf(from, shape, Access::Read, "tensor"));
+  ValueRange most = from.type.range();
+  bool recentred = !from.type.isSigned && from.type.bytes < 8;
+  Encoding encoding{from.type.bytes, recentred ? most.hi / 2 + 1 : 0};
+  std::vector<uint8_t> bytes(shape.elements() * encoding.bytes);
+  if (auto stray = encodeElements(view, most.lo, most.hi, encoding, bytes.data()))
+    return Failure{Code::Usage, joinText("the buffer has ", stray->value,
+                                         ", and a tensor's elements must fit int64")};
+  ValueRange bound = measureElements(bytes.data(), encoding, shape.elements());
+  WAIOPS_ASSIGN(TensorValue next, uploadValue(*backend, bytes, shape, encoding, bound));
+  setValue(std::move(next));
+  return ok();
+}
+
+Status DeviceTensor::read(const HostBuffer &to) const {
+  WAIOPS_ASSIGN(TensorValue held, requireValue());
+  WAIOPS_ASSIGN(HostView view, destinationOf(to, held.shape, held.bound, "tensor"));
+  return held.read(view);
+}
+
+Result<std::shared_ptr<DeviceMemory>> MemoryPool::take(Backend &backend, uint64_t bytes) {
+  // A port that feeds a state or a tensor goes back and forth between two.
+  constexpr size_t kMostSpares = 2;
+  bytes = roundUp(bytes, kBufferUnit);
+  std::shared_ptr<DeviceMemory> taken;
+  size_t spares = 0;
+  for (std::shared_ptr<DeviceMemory> &memory : all) {
+    if (memory.use_count() != 1)
+      continue;
+    if (memory->bytes != bytes || ++spares > kMostSpares)
+      memory.reset();
+    else if (!taken)
+      taken = memory;
+  }
+  std::erase(all, nullptr);
+  // use_count() alone does not order this thread after the one that let go.
+  std::atomic_thread_fence(std::memory_order_acquire);
+  if (taken)
+    return taken;
+  WAIOPS_ASSIGN(taken, backend.allocate(bytes));
+  return all.emplace_back(std::move(taken));
+}
+
+Status checkTensorShape(const Shape &shape) {
+  constexpr int64_t kMostElements = int64_t{1} << 32;
+  if (shape.channels < 1 || shape.height < 1 || shape.width < 1 ||
+      shape.channels > kMostElements / shape.height / shape.width)
+    return Failure{Code::Usage, joinText("a tensor of ", shape.channels, "x", shape.height, "x",
+                                         shape.width, " is empty, or past 2^32 elements")};
+  return ok();
+}
+
+Status checkHolds(ElementType type, ValueRange bound, std::string_view name) {
+  if (!type.holds(bound.lo, bound.hi))
+    return Failure{Code::Usage,
+                   joinText("the buffer for '", name, "' is of ", type.name(),
+                            ", which does not hold its bound, ", bound.lo, "..", bound.hi)};
+  return ok();
+}
+
+Result<HostView> destinationOf(const HostBuffer &buffer, const Shape &shape, ValueRange bound,
+                               std::string_view name) {
+  WAIOPS_TRY(checkHolds(buffer.type, bound, name));
+  return viewOf(buffer, shape, Access::Write, name);
+}
+
+} // namespace waiops
