@@ -16,6 +16,7 @@ debian_packages=(
   libeigen3-dev libonnx-dev libprotobuf-dev libturbojpeg0-dev libzip-dev
   libonnx-testdata python3-numpy python3-onnx
   libvulkan-dev mesa-vulkan-drivers spirv-tools
+  dpkg-dev file pkgconf
 )
 # Debian's own are too old for cooperative matrices. Later lavapipes need a later libstdc++.
 conda_packages=(mesa-lavapipe=26.2 spirv-tools libvulkan-headers vulkan-validation-layers)

@@ -17,7 +17,8 @@ add_library(waiops::verify_static ALIAS WaiopsVerifyStatic)
 
 if(NOT SKBUILD)
   include(GNUInstallDirs)
-  install(TARGETS WaiopsVerifyShared WaiopsVerifyStatic COMPONENT runtime)
+  install(TARGETS WaiopsVerifyShared WaiopsVerifyStatic EXPORT waiops COMPONENT runtime
+          INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
   install(FILES include/waiops_verify.h TYPE INCLUDE COMPONENT runtime)
   install(FILES verify-config.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/waiops
           COMPONENT runtime)
