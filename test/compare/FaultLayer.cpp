@@ -44,9 +44,10 @@ void plant(std::vector<uint32_t> &code) {
 
 /// Takes this layer's link off the loader's chain.
 template <class Link> auto takeLink(const void *chain, VkStructureType type) {
-  auto *link = static_cast<Link *>(const_cast<void *>(chain));
-  while (link->sType != type || link->function != VK_LAYER_LINK_INFO)
-    link = static_cast<Link *>(const_cast<void *>(link->pNext));
+  const auto *found = static_cast<const Link *>(chain);
+  while (found->sType != type || found->function != VK_LAYER_LINK_INFO)
+    found = static_cast<const Link *>(found->pNext);
+  auto *link = const_cast<Link *>(found);
   auto *own = link->u.pLayerInfo;
   link->u.pLayerInfo = own->pNext;
   return own;
@@ -75,7 +76,8 @@ VkResult createDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
 
 VkResult createShaderModule(VkDevice device, const VkShaderModuleCreateInfo *info,
                             const VkAllocationCallbacks *allocator, VkShaderModule *module) {
-  std::vector<uint32_t> code(info->pCode, info->pCode + info->codeSize / sizeof(uint32_t));
+  size_t words = info->codeSize / sizeof(uint32_t);
+  std::vector<uint32_t> code(info->pCode, info->pCode + words);
   plant(code);
   VkShaderModuleCreateInfo altered = *info;
   altered.pCode = code.data();
