@@ -6,6 +6,7 @@ set -euo pipefail
 picture=${1:+$(realpath -e -- "$1")}
 cd "$(dirname "$0")"
 
-./setup.sh waiops waiops-codec
+# The README goes on to use the others.
+./setup.sh waiops-codec waiops waiops-run waiops-translate
 echo
 PATH=$PWD/build/bin:$PATH examples/codec/run.sh build/demo "$picture"

@@ -114,6 +114,12 @@ class Pictures(CodecTest):
             self.convert("encode", deep), self.convert("encode", png(20, 20, 3, rings))
         )
 
+    def test_opaque_alpha_is_dropped(self):
+        opaque = png(20, 20, 4, lambda x, y, c: 255 if c == 3 else rings(x, y, c))
+        self.assertEqual(
+            self.convert("encode", opaque), self.convert("encode", png(20, 20, 3, rings))
+        )
+
     def test_refusals(self):
         self.refuses("transparency", "encode", png(4, 4, 4, rings))
         self.refuses("not a PNG", "encode", STREAM, status=2)
