@@ -155,6 +155,20 @@ void bindModel(nb::module_ &module) {
       });
 }
 
+void bindTensor(nb::module_ &module) {
+  // waiops.Tensor derives from this, so the methods' names are private.
+  nb::class_<Tensor>(module, "Tensor")
+      .def(nb::init<const Device &>(), "device"_a)
+      .def("_describe",
+           [](const Tensor &tensor) {
+             waiops_tensor_info info = tensor.describe();
+             auto [channels, height, width] = info.shape;
+             return nb::make_tuple(channels, height, width, info.lo, info.hi);
+           })
+      .def("_write", &Tensor::write, "array"_a)
+      .def("_read", &Tensor::read);
+}
+
 void bindSession(nb::module_ &module) {
   nb::class_<Session>(module, "Session")
       .def(nb::init<const Model &, const Bundle &, uint64_t>(), "model"_a, "bundle"_a,
@@ -162,7 +176,11 @@ void bindSession(nb::module_ &module) {
       .def("decode", &Session::decode, "inputs"_a, "scalars"_a, "out"_a.none())
       .def("reset_state", &Session::resetState)
       .def("read_state", &Session::readState, "index"_a)
-      .def("write_state", &Session::writeState, "index"_a, "array"_a);
+      .def("write_state", &Session::writeState, "index"_a, "array"_a)
+      .def("get_state", &Session::getState, "index"_a, "tensor"_a)
+      .def("set_state", &Session::setState, "index"_a, "tensor"_a)
+      .def("save_state", &Session::saveState)
+      .def("restore_state", &Session::restoreState, "saved"_a);
 }
 
 } // namespace
@@ -179,5 +197,6 @@ NB_MODULE(_runtime, module) {
   bindDevices(module);
   bindBundle(module);
   bindModel(module);
+  bindTensor(module);
   bindSession(module);
 }

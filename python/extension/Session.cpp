@@ -32,6 +32,40 @@ void requireShape(const Readable &out, size_t index, waiops_shape wanted) {
                                     std::to_string(index) + " has " + toText(wanted)};
 }
 
+/// One of a decode's inputs or outputs. The caller's list keeps a Tensor alive.
+struct Operand {
+  Readable array;
+  const Tensor *tensor = nullptr;
+};
+
+/// `Array` says whether the arrays are to be written.
+template <class Array> std::vector<Operand> operandsOf(nb::handle list) {
+  std::vector<Operand> operands;
+  for (nb::handle item : list) {
+    if (nb::isinstance<Tensor>(item))
+      operands.push_back({.tensor = nb::cast<const Tensor *>(item)});
+    else
+      operands.push_back({Readable(nb::cast<Array>(item, /*convert=*/false))});
+  }
+  return operands;
+}
+
+waiops_status bindInput(waiops_session *session, size_t index, const Operand &input) {
+  if (input.tensor)
+    return waiops_session_bind_input_tensor(session, index, input.tensor->get());
+  waiops_buffer buffer = bufferOf(input.array);
+  return waiops_session_bind_input(session, index, &buffer);
+}
+
+waiops_status bindOutput(waiops_session *session, size_t index, const Operand &output,
+                         waiops_shape shape) {
+  if (output.tensor)
+    return waiops_session_bind_output_tensor(session, index, output.tensor->get());
+  requireShape(output.array, index, shape);
+  waiops_buffer buffer = bufferOf(output.array);
+  return waiops_session_bind_output(session, index, &buffer);
+}
+
 } // namespace
 
 Session::Session(const Model &model, const Bundle &bundle, uint64_t memoryCap)
@@ -46,31 +80,29 @@ template <class Work> void Session::withoutGil(Work work) {
   work(session);
 }
 
-nb::tuple Session::decode(const std::vector<Readable> &inputs, const std::vector<int64_t> &scalars,
+nb::tuple Session::decode(const nb::list &inputs, const std::vector<int64_t> &scalars,
                           nb::handle out) {
-  std::vector<Readable> given;
+  std::vector<Operand> operands = operandsOf<Readable>(inputs), given;
   if (!out.is_none())
-    for (nb::handle array : out)
-      given.emplace_back(nb::cast<Writable>(array, /*convert=*/false));
+    given = operandsOf<Writable>(out);
   std::vector<NewArray> made;
   withoutGil([&](waiops_session *session) {
     std::vector<waiops_shape> shapes;
-    for (const Readable &input : inputs)
-      shapes.push_back(shapeOf(input));
+    for (const Operand &input : operands)
+      shapes.push_back(input.tensor ? input.tensor->describe().shape : shapeOf(input.array));
     check(waiops_session_reshape(session, shapes.data(), shapes.size(), scalars.data(),
                                  scalars.size()));
-    for (size_t index = 0; index < inputs.size(); ++index) {
-      waiops_buffer buffer = bufferOf(inputs[index]);
-      check(waiops_session_bind_input(session, index, &buffer));
-    }
+    for (size_t index = 0; index < operands.size(); ++index)
+      check(bindInput(session, index, operands[index]));
     for (size_t index = 0; index < outputTypes.size(); ++index) {
       waiops_shape shape;
       check(waiops_session_output_shape(session, index, &shape));
-      if (!given.empty())
-        requireShape(given.at(index), index, shape);
-      waiops_buffer buffer = given.empty() ? made.emplace_back(shape, outputTypes[index]).buffer()
-                                           : bufferOf(given[index]);
-      check(waiops_session_bind_output(session, index, &buffer));
+      if (given.empty()) {
+        waiops_buffer buffer = made.emplace_back(shape, outputTypes[index]).buffer();
+        check(waiops_session_bind_output(session, index, &buffer));
+      } else {
+        check(bindOutput(session, index, given.at(index), shape));
+      }
     }
     check(waiops_session_submit(session));
     check(waiops_session_wait(session));
@@ -106,6 +138,40 @@ void Session::writeState(size_t index, const Readable &array) {
     waiops_buffer buffer = bufferOf(array);
     check(waiops_session_write_state(session, index, &shape, &buffer));
   });
+}
+
+bool Session::getState(size_t index, Tensor &tensor) {
+  waiops_shape shape;
+  withoutGil([&](waiops_session *session) {
+    check(waiops_session_state_shape(session, index, &shape));
+    if (shape.channels != 0)
+      check(waiops_session_get_state(session, index, tensor.get()));
+  });
+  return shape.channels != 0;
+}
+
+void Session::setState(size_t index, const Tensor &tensor) {
+  withoutGil([&](waiops_session *session) {
+    check(waiops_session_set_state(session, index, tensor.get()));
+  });
+}
+
+nb::bytes Session::saveState() {
+  std::vector<char> saved;
+  withoutGil([&](waiops_session *session) {
+    size_t size = 0;
+    check(waiops_session_save_state(session, nullptr, 0, &size));
+    saved.resize(size);
+    check(waiops_session_save_state(session, saved.data(), size, &size));
+  });
+  return nb::bytes(saved.data(), saved.size());
+}
+
+void Session::restoreState(const nb::bytes &saved) {
+  const void *bytes = saved.data();
+  size_t size = saved.size();
+  withoutGil(
+      [&](waiops_session *session) { check(waiops_session_restore_state(session, bytes, size)); });
 }
 
 } // namespace waiops::python

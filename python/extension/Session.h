@@ -1,7 +1,7 @@
 // A session of the C API, on which Python's threads may take turns. Internal.
 #pragma once
 
-#include "python/extension/Arrays.h"
+#include "python/extension/Tensor.h"
 
 #include <mutex>
 #include <vector>
@@ -14,12 +14,17 @@ class Session {
 public:
   Session(const Model &model, const Bundle &bundle, uint64_t memoryCap);
 
-  /// Gives `out`, filled, or else new arrays.
-  nb::tuple decode(const std::vector<Readable> &inputs, const std::vector<int64_t> &scalars,
-                   nb::handle out);
+  /// Each input, and each of `out` unless that is None, is an array or a Tensor. Gives `out`,
+  /// filled, or else new arrays.
+  nb::tuple decode(const nb::list &inputs, const std::vector<int64_t> &scalars, nb::handle out);
   void resetState();
   std::optional<NumpyArray> readState(size_t index);
   void writeState(size_t index, const Readable &array);
+  /// False while the state stands at its `init`.
+  bool getState(size_t index, Tensor &tensor);
+  void setState(size_t index, const Tensor &tensor);
+  nb::bytes saveState();
+  void restoreState(const nb::bytes &saved);
 
 private:
   template <class Work> void withoutGil(Work work);

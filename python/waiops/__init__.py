@@ -23,6 +23,7 @@ from ._graph import Certificate, Graph, OperatorBound, OutputBound
 from ._import import import_model
 from ._model import Model, Sequence, load
 from ._program import find_program
+from ._resident import Tensor
 from ._runtime import version as __version__
 from ._tensors import ScalarInfo, TensorInfo, digest
 from ._torch import from_torch
@@ -47,6 +48,7 @@ __all__ = [
     "Scalar",
     "ScalarInfo",
     "Sequence",
+    "Tensor",
     "TensorInfo",
     "UsageError",
     "__version__",

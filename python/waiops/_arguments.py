@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from ._bundle import Bundle
-from ._errors import error
+from ._errors import Error, error
 from ._tensors import Array, ScalarInfo, TensorInfo, as_array
 
 
 def arrange(
     bundle: Bundle, inputs: Sequence[Any], scalars: Any, named: Mapping[str, Any]
 ) -> tuple[Sequence[Any], list[int]]:
-    """Too many or too few in order are the runtime's to refuse, with the code of SPEC §6."""
+    """The inputs and the scalars, each in the graph's order. Their counts are not yet checked."""
     scalars_by_name = dict(scalars) if isinstance(scalars, Mapping) else {}
     if scalars is None or isinstance(scalars, Mapping):
         scalars = []
@@ -34,6 +34,12 @@ def arrange(
             raise error("usage", f"'{name}' is unknown or given twice; the graph takes {known}")
         scalars = _fill("scalar", bundle.scalars, scalars, scalars_by_name)
     return inputs, [_scalar(number, value) for number, value in enumerate(scalars)]
+
+
+def miscount(kind: str, given: int, wanted: int) -> Error:
+    """The refusal of SPEC §6."""
+    message = f"the count of {kind}s is {given}, and the graph takes {wanted}"
+    return error("model_mismatch", message, f"{kind}:{given}")
 
 
 def _fill(
@@ -62,7 +68,7 @@ def _scalar(number: int, value: Any) -> int:
 
 def readable(tensor: Any, info: TensorInfo | None) -> Array:
     """Integers that the runtime can read where they lie, as (C, H, W) or (N, C, H, W)."""
-    what = f"'{info.name}'" if info else "an input"
+    what = f"'{info.name}'" if info else "the tensor"
     array = as_array(tensor, what)
     if array.ndim == 2:
         array = array[np.newaxis]
@@ -72,13 +78,21 @@ def readable(tensor: Any, info: TensorInfo | None) -> Array:
     dtype = array.dtype
     if dtype.kind == "f" and info:
         return info.quantise(array)
-    if dtype.kind == "b" or (dtype.kind == "f" and not info):  # An extra input is never read.
-        return array.astype(np.bool_).view(np.uint8).copy()
+    if dtype.kind == "b":
+        return array.astype(np.uint8, order="C")
     if dtype.kind not in "iu":
-        raise error("usage", f"{what} holds {dtype}, and not integers or reals of up to 64 bits")
+        raise error("usage", f"{what} holds {dtype}, and not integers of up to 64 bits")
     if dtype.isnative and array.flags.aligned and not _repeats(array):
         return array
     return np.array(array, dtype.newbyteorder("="), order="C")
+
+
+def single(tensor: Any, info: TensorInfo | None) -> Array:
+    """As readable(), for one (C, H, W) tensor."""
+    array = readable(tensor, info)
+    if array.ndim == 4 and len(array) != 1:
+        raise error("usage", f"give one tensor, and not a batch of {len(array)}")
+    return array[0] if array.ndim == 4 else array
 
 
 def writable(out: Any, outputs: Sequence[TensorInfo]) -> list[Array]:

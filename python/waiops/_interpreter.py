@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import _program
+from . import _arguments, _program
 from ._bundle import Bundle
 from ._errors import error
 from ._tensors import Array
@@ -20,13 +20,8 @@ class InterpreterSession:
         self, inputs: Sequence[Array], scalars: Sequence[int], out: Sequence[Array] | None
     ) -> tuple[Array, ...]:
         bundle = self._bundle
-        for kind, given, wanted in (
-            ("input", len(inputs), len(bundle.inputs)),
-            ("scalar", len(scalars), len(bundle.scalars)),
-        ):
-            if given != wanted:
-                message = f"{given} {kind}s were passed, and the graph takes {wanted}"
-                raise error("model_mismatch", message, f"{kind}:{given}")
+        if len(scalars) != len(bundle.scalars):
+            raise _arguments.miscount("scalar", len(scalars), len(bundle.scalars))
         with _program.scratch_folder() as folder:
             flags = [f"--scalar={value}" for value in scalars]
             for number, array in enumerate(inputs):

@@ -6,8 +6,7 @@ import threading
 import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from itertools import zip_longest
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -17,6 +16,7 @@ from ._errors import error
 from ._files import PathLike
 from ._graph import Certificate
 from ._placement import Options, Placement, place
+from ._resident import Tensor
 from ._tensors import Array, ScalarInfo, TensorInfo, TensorLike
 
 Scalars = Iterable[int] | Mapping[str, int]
@@ -33,11 +33,12 @@ class _Decoder(ABC):
         *inputs: TensorLike,
         scalars: Scalars | None = None,
         real: bool = False,
+        resident: bool = False,
         out: Any = None,
         **named: TensorLike,
     ) -> Any:
         """As decode(), but a graph's only output comes back alone."""
-        outputs = self._call(inputs, scalars, real, out, named)
+        outputs = self._call(inputs, scalars, real, resident, out, named)
         return outputs[0] if len(outputs) == 1 else outputs
 
     def decode(
@@ -46,29 +47,44 @@ class _Decoder(ABC):
         *inputs: TensorLike,
         scalars: Scalars | None = None,
         real: bool = False,
+        resident: bool = False,
         out: Any = None,
         **named: TensorLike,
-    ) -> tuple[Array, ...]:
+    ) -> tuple[Any, ...]:
         """Runs the graph with the GIL released, and gives its outputs in order.
 
         Inputs and scalars go in order or by name. Real inputs are quantised, and with `real`,
         outputs that have a scale come back as float32. `out` takes a tensor to fill for each
-        output, of any layout and any integer type that holds the bound.
+        output, of any layout and any integer type that holds the bound. With `resident`, the
+        outputs are Tensors, which stay on the device.
         """
-        return self._call(inputs, scalars, real, out, named)
+        return self._call(inputs, scalars, real, resident, out, named)
 
     def _call(
-        self, inputs: Any, scalars: Any, real: bool, out: Any, named: Mapping[str, Any]
-    ) -> tuple[Array, ...]:
+        self,
+        inputs: Any,
+        scalars: Any,
+        real: bool,
+        resident: bool,
+        out: Any,
+        named: Mapping[str, Any],
+    ) -> tuple[Any, ...]:
         bundle = self.bundle
         values: list[int] = []
         if named or scalars is not None:
             inputs, values = _arguments.arrange(bundle, inputs, scalars, named)
-        declared = bundle.inputs[: len(inputs)]
-        arrays = [_arguments.readable(*pair) for pair in zip_longest(inputs, declared)]
+        if len(inputs) != len(bundle.inputs):
+            raise _arguments.miscount("input", len(inputs), len(bundle.inputs))
+        arrays = [
+            tensor if isinstance(tensor, Tensor) else _arguments.readable(tensor, info)
+            for tensor, info in zip(inputs, bundle.inputs, strict=True)
+        ]
+        if real + resident + (out is not None) > 1:
+            raise error("usage", "give at most one of real, resident and out")
+        if resident:
+            arrays = [a if a.ndim == 3 else _arguments.single(a, None) for a in arrays]
+            return self._run(arrays, values, [self._placed().new_tensor() for _ in bundle.outputs])
         targets = None if out is None else _arguments.writable(out, bundle.outputs)
-        if real and targets:
-            raise error("usage", "out receives integers, so it does not go with real=True")
         if real and not any(info.scale for info in bundle.outputs):
             raise error("usage", "real=True needs a scale, and the graph's meta.io gives none")
 
@@ -82,8 +98,8 @@ class _Decoder(ABC):
         return outputs
 
     def _run_batch(
-        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
-    ) -> tuple[Array, ...]:
+        self, inputs: list[Any], scalars: list[int], out: list[Any] | None
+    ) -> tuple[Any, ...]:
         """Item by item. An input with no batch dimension serves every item."""
         counts = {len(array) for array in inputs if array.ndim == 4}
         counts |= {len(array) if array.ndim == 4 else 0 for array in out or ()}
@@ -104,12 +120,15 @@ class _Decoder(ABC):
         return tuple(out or ())
 
     @abstractmethod
+    def _placed(self) -> Placement: ...
+
+    @abstractmethod
     def _check_batch(self, count: int) -> None: ...
 
     @abstractmethod
     def _run(
-        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
-    ) -> tuple[Array, ...]: ...
+        self, inputs: list[Any], scalars: list[int], out: list[Any] | None
+    ) -> tuple[Any, ...]: ...
 
 
 class Model(_Decoder):
@@ -161,6 +180,13 @@ class Model(_Decoder):
         """Starts a series of decodes that carries state."""
         return Sequence(self)
 
+    def upload(self, tensor: TensorLike) -> Tensor:
+        """Puts integers on this model's device, such as an input that many calls share. The
+        result's bounds are its least and its greatest element."""
+        resident = self._placed().new_tensor()
+        resident._write(_arguments.single(tensor, None))
+        return resident
+
     def certificate(self) -> Certificate:
         """The proven bounds, with the forms on this model's device."""
         device = self._placed().device
@@ -185,9 +211,7 @@ class Model(_Decoder):
     def _check_batch(self, count: int) -> None:
         pass
 
-    def _run(
-        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
-    ) -> tuple[Array, ...]:
+    def _run(self, inputs: list[Any], scalars: list[int], out: list[Any] | None) -> tuple[Any, ...]:
         placement = self._placement or self._placed()
         try:
             session = placement.idle.pop()
@@ -216,17 +240,42 @@ class Sequence(_Decoder):
         """Starts again: every state goes back to its `init`."""
         self._session.reset_state()
 
-    def get_state(self, name: str) -> Array | None:
-        """A copy, or None while the state stands at its `init`."""
-        return self._session.read_state(self._state_number(name))
+    @overload
+    def get_state(self, name: str, *, resident: Literal[False] = False) -> Array | None: ...
+
+    @overload
+    def get_state(self, name: str, *, resident: Literal[True]) -> Tensor | None: ...
+
+    def get_state(self, name: str, *, resident: bool = False) -> Array | Tensor | None:
+        """Its present value, or None while it stands at its `init`."""
+        number = self._state_number(name)
+        if not resident:
+            return self._session.read_state(number)
+        tensor = self._placed().new_tensor()
+        return tensor if self._session.get_state(number, tensor) else None
 
     def set_state(self, name: str, tensor: TensorLike) -> None:
         number = self._state_number(name)
-        array = _arguments.readable(tensor, self.bundle.states[number])
-        if array.ndim == 4:
-            self._check_batch(len(array))
-            array = array[0]
-        self._session.write_state(number, array)
+        if isinstance(tensor, Tensor):
+            self._session.set_state(number, tensor)
+        else:
+            self._session.write_state(number, _arguments.single(tensor, self.bundle.states[number]))
+
+    def save(self) -> bytes:
+        """All the states, for restore() in a sequence of the same graph on any device."""
+        return self._session.save_state()
+
+    def restore(self, saved: bytes) -> None:
+        self._session.restore_state(bytes(saved))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Sequence, (self.model,), self.save()
+
+    def __setstate__(self, saved: bytes) -> None:
+        self.restore(saved)
+
+    def _placed(self) -> Placement:
+        return self.model._placed()
 
     def _state_number(self, name: str) -> int:
         names = [info.name for info in self.bundle.states]
@@ -238,9 +287,7 @@ class Sequence(_Decoder):
         if count != 1:
             raise error("usage", f"a sequence takes one frame at a time, and not {count}")
 
-    def _run(
-        self, inputs: list[Array], scalars: list[int], out: list[Array] | None
-    ) -> tuple[Array, ...]:
+    def _run(self, inputs: list[Any], scalars: list[int], out: list[Any] | None) -> tuple[Any, ...]:
         return self._session.decode(inputs, scalars, out)
 
 

@@ -8,6 +8,7 @@ from ._bundle import Bundle, compile, graph_of
 from ._errors import CompilerNotFound, DeviceError, error
 from ._graph import Graph
 from ._interpreter import InterpreterSession
+from ._resident import Tensor
 
 Session = _runtime.Session | InterpreterSession
 
@@ -42,6 +43,11 @@ class Placement:
             self.model = _runtime.Model(device.handle, bundle._handle, options.variant)
         self.idle: list[Session] = []
         self._memory = options.memory or 0
+
+    def new_tensor(self) -> Tensor:
+        if self.device is None:
+            raise error("no_device", "the interpreter keeps no tensors")
+        return Tensor(self.device)
 
     def new_session(self) -> Session:
         if self.model is None:

@@ -29,13 +29,17 @@ _EXACT_IN_DOUBLE = 2**52
 def as_array(tensor: Any, what: str) -> Array:
     """Shares the tensor's memory wherever NumPy has its type."""
     if isinstance(tensor, np.ndarray):
-        return tensor
-    if hasattr(tensor, "__dlpack__"):
-        return _from_dlpack(tensor, what)
-    try:
-        return np.asarray(tensor)
-    except ValueError as cause:
-        raise error("usage", f"{what} is not a tensor: {cause}") from cause
+        array = tensor
+    elif hasattr(tensor, "__dlpack__"):
+        array = _from_dlpack(tensor, what)
+    else:
+        try:
+            array = np.asarray(tensor)
+        except ValueError as cause:
+            raise error("usage", f"{what} is not a tensor: {cause}") from cause
+    # The ml_dtypes package adds bfloat16 and others, which NumPy does not count as reals.
+    is_added_real = array.dtype.kind == "V" and "float" in array.dtype.name
+    return array.astype(np.float32) if is_added_real else array
 
 
 def _from_dlpack(tensor: Any, what: str) -> Array:

@@ -2,6 +2,7 @@
 # REQUIRES: native
 """Calling a model: tensors of every kind, scalars, real values and failures."""
 
+import ctypes
 import subprocess
 
 import numpy as np
@@ -220,6 +221,20 @@ def test_real_values(fails, tmp_path):
     assert caught[0].filename == __file__
     with fails(UsageError, "usage", match="NaN"):
         model([[np.nan]])
+
+
+def test_bfloat16():
+    class Bfloat16(OnlyDLPack):
+        def __dlpack__(self, **options):
+            capsule = super().__dlpack__()
+            kind = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+            tensor = kind(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+            ctypes.c_uint8.from_address(tensor + 20).value = 4  # dtype.code = kDLBfloat
+            return capsule
+
+    halves = (np.float32([[1.5, 0, -3, 0, 60]]).view(np.uint32) >> 16).astype(np.uint16)
+    info = waiops.TensorInfo("x", 1, -128, 127, np.dtype("i1"), scale=0.5)
+    assert info.quantise(Bfloat16(halves[:, ::2])).tolist() == [[3, -6, 120]]
 
 
 def test_real_values_past_a_doubles_precision():

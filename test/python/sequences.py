@@ -1,5 +1,8 @@
 # RUN: %pytest %s
-"""State, from one decode to the next."""
+"""What stays on the device from one decode to the next: state, and tensors."""
+
+import copy
+import pickle
 
 import numpy as np
 import pytest
@@ -54,3 +57,51 @@ def test_the_interpreter_gives_first_decodes_only(graphs, fails):
     assert model([[3]]).tolist() == [[[3]]]
     with fails(waiops.DeviceError, "no_device"):
         model.sequence()
+
+
+def test_saving_restoring_and_pickling(model, graphs, need, fails):
+    need("native")
+    sequence = model.sequence()
+    fresh = sequence.save()
+    sequence([[1, 2]])
+    elsewhere = waiops.load(graphs / "accumulate.json", "cpu").sequence()
+    elsewhere.restore(sequence.save())
+    with fails(waiops.FileError, "file"):
+        elsewhere.restore(sequence.save()[:-1])
+    for each in elsewhere, pickle.loads(pickle.dumps(sequence)), copy.copy(sequence), sequence:
+        assert each([[5, 5]]).tolist() == [[[6, 7]]]
+    sequence.restore(fresh)
+    assert sequence.get_state("total") is None
+
+
+def test_state_stays_on_the_device(model):
+    first, second = model.sequence(), model.sequence()
+    assert first.get_state("total", resident=True) is None
+    first([[4, 5]])
+    kept = first.get_state("total", resident=True)
+    second.set_state("total", kept)
+    first([[9, 9]])
+    assert second([[1, 1]], resident=True).numpy().tolist() == [[[5, 6]]]
+    assert kept.numpy().tolist() == [[[4, 5]]]
+
+
+def test_tensors_pass_between_models(graphs, device, fails):
+    blur = waiops.load(graphs / "blur.json", device)
+    y, total = blur(blur.upload([[0, 4, 8, 12, 255]]), resident=True)
+    assert (total.shape, total.lo, total.hi, total.device) == ((1, 1, 3), 0, 1020, blur.device)
+    assert np.asarray(total).tolist() == [[[16, 32, 287]]]
+    del blur
+
+    other = waiops.load(graphs / "blur.json", device)
+    assert other(y)[1].tolist() == [[[4 + 2 * 8 + 72]]]
+    assert waiops.load(graphs / "blur.json", "interp")(y)[1].tolist() == [[[92]]]
+    with fails(Refusal, "field_range", "input:0"):
+        other(total)
+    for misuse in (
+        lambda: other(y, resident=True, real=True),
+        lambda: other(np.ones((2, 1, 1, 3), int), resident=True),
+        lambda: other(y, out=(y, total)),
+        lambda: other.upload([[0.5]]),
+    ):
+        with fails(UsageError, "usage"):
+            misuse()
