@@ -8,6 +8,8 @@ include_guard()
 function(waiops_add_public_library stem)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;API;INCLUDE" "PARTS;ARCHIVES;SYMBOLS")
   list(TRANSFORM arg_PARTS REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE parts)
+  # A common symbol cannot be made local, and AddressSanitizer adds this one.
+  list(APPEND arg_SYMBOLS ___asan_globals_registered)
   list(TRANSFORM arg_SYMBOLS PREPEND --keep-global-symbol=)
   # One object, so that all but the API can be made local to it.
   set(object ${arg_NAME}.o)
