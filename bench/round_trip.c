@@ -30,10 +30,9 @@ static int compare(const void *left, const void *right) {
 static size_t elementsOf(waiops_shape shape) { return shape.channels * shape.height * shape.width; }
 
 static waiops_buffer bufferFor(waiops_shape shape) {
-  waiops_buffer buffer = WAIOPS_INIT(waiops_buffer);
-  buffer.type = WAIOPS_INT32;
-  buffer.size_bytes = elementsOf(shape) * sizeof(int32_t);
-  if (!(buffer.data = malloc(buffer.size_bytes)))
+  size_t bytes = elementsOf(shape) * sizeof(int32_t);
+  waiops_buffer buffer = {sizeof buffer, WAIOPS_INT32, malloc(bytes), bytes};
+  if (!buffer.data)
     errx(1, "out of memory");
   return buffer;
 }
