@@ -126,4 +126,5 @@ for component, has, lacks in (
     (package,) = (work / "packages").glob(f"*-{component}.tar.gz")
     with tarfile.open(package) as archive:
         names = {Path(member.name).name for member in archive if not member.isdir()}
+    assert {"LICENSE", "NOTICE"} <= names
     assert has <= names and lacks not in names, names
