@@ -201,8 +201,8 @@ Status Session::bindWorkspace(void *data, size_t bytes) {
 Status Session::encodeInput(size_t number, const Shape &shape, const HostView &from,
                             void *to) const {
   const fb::InputT &input = *signature.inputs[number];
-  if (auto stray =
-          encodeElements(from, input.lo, input.hi, encodingOf(*variant.inputs[number]), to))
+  if (auto stray = encodeElements(from, input.lo, input.hi, encodingOf(*variant.inputs[number]), to,
+                                  *executor))
     return elementOutOfRange(signature, number, shape, stray->position, stray->value);
   return ok();
 }
@@ -317,7 +317,7 @@ Status Session::collect() {
       bound.tensor->setValue(heldOutputs[index]);
     else
       decodeElements(executor->output(index).data(), encodingOf(*variant.outputs[index]),
-                     bound.view);
+                     bound.view, *executor);
   }
   std::ranges::copy(std::span(heldOutputs).subspan(boundOutputs.size()), states.begin());
   return ok();

@@ -4,6 +4,7 @@
 // variant and its known-answer test. A back end only runs a Plan, on the memory that it is given.
 #pragma once
 
+#include "runtime/core/Crew.h"
 #include "runtime/core/DeviceMemory.h"
 #include "runtime/core/Plan.h"
 #include "runtime/core/Target.h"
@@ -49,10 +50,10 @@ struct Timings {
 inline constexpr uint64_t kWorkspaceAlignment = 64;
 
 /// The working memory of one session. Calls arrive in a valid order, one at a time.
-class Executor {
+class Executor : public Crew {
 public:
   /// Waits for a decode that is still running.
-  virtual ~Executor() = default;
+  ~Executor() override = default;
 
   /// Makes ready for decodes of this plan.
   virtual Status prepare(Plan plan) = 0;

@@ -1,6 +1,7 @@
 #include "runtime/core/Conversion.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <limits>
 #include <type_traits>
@@ -43,19 +44,28 @@ template <class Visit> void withStride(const HostView &view, Visit visit) {
     visit(view.inner.stride);
 }
 
-/// Calls `visit` with where each innermost run starts, in the view and in a dense tensor. Rows go
-/// outermost when channels are interleaved, so that the caller's memory is crossed once.
-template <class Visit> void forEachRun(const HostView &view, Visit visit) {
-  auto run = [&](int64_t outer, int64_t middle) {
-    visit(outer * view.outer.stride + middle * view.middle.stride,
-          (outer * view.middle.count + middle) * view.inner.count);
-  };
+/// Calls `visit` with where each innermost run starts, in the view and in a dense tensor, and with
+/// its length. Rows go outermost when channels are interleaved, so that the caller's memory is
+/// crossed once.
+template <class Visit> void forEachRun(const HostView &view, const Crew &crew, Visit visit) {
+  constexpr int64_t kPartElements = 1 << 18;
   bool swapped = std::abs(view.outer.stride) < std::abs(view.middle.stride);
-  int64_t slow = swapped ? view.middle.count : view.outer.count;
-  int64_t fast = swapped ? view.outer.count : view.middle.count;
-  for (int64_t first = 0; first < slow; ++first)
-    for (int64_t second = 0; second < fast; ++second)
-      run(swapped ? second : first, swapped ? first : second);
+  int64_t fast = swapped ? view.outer.count : view.middle.count, length = view.inner.count;
+  int64_t total = view.outer.count * view.middle.count * length;
+  auto visitPart = [&](uint32_t part) {
+    int64_t at = part * kPartElements, left = std::min(kPartElements, total - at);
+    int64_t first = at / length / fast, second = at / length % fast;
+    for (int64_t inner = at % length; left > 0; inner = 0) {
+      int64_t outer = swapped ? second : first, middle = swapped ? first : second;
+      int64_t count = std::min(length - inner, left);
+      visit(outer * view.outer.stride + middle * view.middle.stride + inner * view.inner.stride,
+            (outer * view.middle.count + middle) * length + inner, count);
+      left -= count;
+      if (++second == fast)
+        second = 0, ++first;
+    }
+  };
+  crew.share(uint32_t((total + kPartElements - 1) / kPartElements), std::ref(visitPart));
 }
 
 /// The loop has no branch, and works in the two narrow types only, so that it vectorises.
@@ -118,18 +128,19 @@ std::string ElementType::name() const {
 }
 
 std::optional<StrayElement> encodeElements(const HostView &from, int64_t lo, int64_t hi,
-                                           Encoding encoding, void *to) {
+                                           Encoding encoding, void *to, const Crew &crew) {
   return withType(from.type, [&]<class From>(From) -> std::optional<StrayElement> {
     From least = saturate<From>(lo), most = saturate<From>(hi);
     // `least` is itself a stray when the type has no value in range at all.
-    bool inRange = !isStray(least, lo, hi);
+    std::atomic<bool> inRange = !isStray(least, lo, hi);
     withWidth(encoding.bytes, [&]<class T>(T) {
       using To = std::make_unsigned_t<T>;
       withStride(from, [&](auto stride) {
-        forEachRun(from, [&](int64_t there, int64_t here) {
-          inRange &= encodeAllInRange(
-              static_cast<const From *>(from.first) + there, stride, from.inner.count, least, most,
-              static_cast<To>(encoding.offset), static_cast<To *>(to) + here);
+        forEachRun(from, crew, [&](int64_t there, int64_t here, int64_t count) {
+          if (!encodeAllInRange(static_cast<const From *>(from.first) + there, stride, count, least,
+                                most, static_cast<To>(encoding.offset),
+                                static_cast<To *>(to) + here))
+            inRange = false;
         });
       });
     });
@@ -139,14 +150,14 @@ std::optional<StrayElement> encodeElements(const HostView &from, int64_t lo, int
   });
 }
 
-void decodeElements(const void *from, Encoding encoding, const HostView &to) {
+void decodeElements(const void *from, Encoding encoding, const HostView &to, const Crew &crew) {
   withWidth(encoding.bytes, [&]<class From>(From) {
     withWidth(to.type.bytes, [&]<class T>(T) {
       using To = std::make_unsigned_t<T>;
       withStride(to, [&](auto stride) {
-        forEachRun(to, [&](int64_t there, int64_t here) {
-          decodeAll(static_cast<const From *>(from) + here, to.inner.count,
-                    static_cast<To>(encoding.offset), static_cast<To *>(to.first) + there, stride);
+        forEachRun(to, crew, [&](int64_t there, int64_t here, int64_t count) {
+          decodeAll(static_cast<const From *>(from) + here, count, static_cast<To>(encoding.offset),
+                    static_cast<To *>(to.first) + there, stride);
         });
       });
     });

@@ -12,6 +12,10 @@ public:
   Executor(const Program &program, const ExecutorOptions &options)
       : program(program), options(options), routes(program.variant) {}
 
+  void share(uint32_t parts, const std::function<void(uint32_t)> &work) const override {
+    program.share(parts, work);
+  }
+
   Status prepare(Plan wanted) override;
   uint64_t workspaceBytes() const override { return space.bytesInOnePiece(plan); }
   void setWorkspace(uint8_t *first) override { space.placeInOnePiece(plan, first); }

@@ -45,6 +45,10 @@ public:
   void run(const PlannedDispatch &planned, const Workspace &space,
            const Routes *routes = nullptr) const;
 
+  void share(uint32_t parts, const std::function<void(uint32_t)> &work) const {
+    pool.run(parts, parts, [&](uint32_t part, uint32_t) { work(part); });
+  }
+
   const fb::DispatchT &dispatchOf(const PlannedDispatch &planned) const {
     return *variant.dispatches[planned.number];
   }

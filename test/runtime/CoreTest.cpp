@@ -25,6 +25,38 @@ template <class T> std::string outcome(const Result<T> &result) {
   return result ? "ok" : result.failure().describe();
 }
 
+TEST(Conversion, PartsOfALargeViewMeetInAnyOrder) {
+  struct Backwards : Crew {
+    void share(uint32_t parts, const std::function<void(uint32_t)> &work) const override {
+      EXPECT_GT(parts, 2);
+      while (parts > 0)
+        work(--parts);
+    }
+  } crew;
+  constexpr Shape kShape{3, 401, 509};
+  constexpr Encoding kEncoding{1, 128};
+  // Dense, with gaps between rows, and interleaved.
+  for (Strides strides : {Strides{204109, 509, 1}, {205312, 512, 1}, {1, 1530, 3}}) {
+    std::vector<uint8_t> given(620'000), back(given.size()), port(kShape.elements()), wanted;
+    for (int64_t at = 0; at < int64_t(port.size()); ++at) {
+      given[at / 204109 * strides[0] + at / 509 % 401 * strides[1] + at % 509 * strides[2]] =
+          at % 251;
+      wanted.push_back(at % 251 - 128);
+    }
+    auto view = [&](std::vector<uint8_t> &bytes) {
+      return *viewOf({{1, false}, bytes.data(), bytes.size(), strides}, kShape, Access::Write, "x");
+    };
+    EXPECT_FALSE(encodeElements(view(given), 0, 250, kEncoding, port.data(), crew));
+    EXPECT_TRUE(port == wanted);
+    decodeElements(port.data(), kEncoding, view(back), crew);
+    EXPECT_TRUE(back == given);
+
+    given[2 * strides[0]] = 251;
+    auto stray = encodeElements(view(given), 0, 250, kEncoding, port.data(), crew);
+    EXPECT_EQ(stray.value_or(StrayElement{}).position, 2 * 204109);
+  }
+}
+
 TEST(Bundle, OpensWhatWasSealedAtAnyAlignment) {
   fb::BundleT bundle = accumulator();
   std::vector<uint8_t> bytes = sealBundle(bundle), shifted = bytes;
