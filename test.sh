@@ -29,13 +29,14 @@ rm -rf "$reports"
 mkdir -p "$reports"
 status=0
 
-# run_tests BUILD TIER
+# run_tests BUILD TIER [UNIT TESTS TO LEAVE OUT]
 run_tests() {
   local labels=quick
   [[ $2 == full ]] && labels='quick|full'
   rm -rf "$1/test/cache"
-  ctest --test-dir "$1" -j "$(nproc)" -L "$labels" --no-tests=error --output-on-failure \
-    --output-junit "$reports/$1-unit.xml" | grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
+  ctest --test-dir "$1" -j "$(nproc)" -L "$labels" -E "${3:-^$}" --no-tests=error \
+    --output-on-failure --output-junit "$reports/$1-unit.xml" |
+    grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
     status=1
   "$1/bin/waiops-lit" -sv --no-progress-bar --show-unsupported --param "tier=$2" \
     --xunit-xml-output "$reports/$1-lit.xml" test || status=1
@@ -46,7 +47,7 @@ run_tests build $tier
 if [[ $tier == full ]]; then
   cmake --preset sanitized
   cmake --build build-sanitized
-  run_tests build-sanitized quick
+  run_tests build-sanitized quick 'Proofs\.' # their time goes to the solver
 fi
 python3 scripts/tally.py "$reports"/*.xml || status=1
 exit $status
