@@ -87,8 +87,9 @@ Result<Exit> convert(const Options &options) {
     return Exit::Mismatch;
   }
   StagedFiles files;
-  WAIOPS_TRY(files.add(options.output,
-                       extensionOf(options.output) == ".json" ? graph.toJson() : imported.graph));
+  WAIOPS_TRY(files.add(options.output, extensionOf(options.output) == ".json"
+                                           ? graph.toJson()
+                                           : graph.toPacked().bytes));
   if (!options.report.empty())
     WAIOPS_TRY(files.add(options.report, imported.report.toHtml()));
   WAIOPS_TRY(files.commit());

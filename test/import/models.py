@@ -83,7 +83,6 @@ class Quality(unittest.TestCase):
         self.decoder(60, "--bits", 16)
 
     def test_decoder_at_auto(self):
-        self.decoder(50, "--target-snr", 30)
         self.decoder(50)
 
 

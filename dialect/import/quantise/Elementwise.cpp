@@ -171,9 +171,13 @@ Scaled Quantiser::add(int index) {
   }
 
   Spread first = scaler.spreadOf(a), second = spreadOf(later);
+  double likely = spreadOf(earlier).peak() * headroom();
   Grid grid{{}, symmetric(31)};
   for (int64_t c = 0; c < y.channels(); ++c) {
-    double reach = first.peak(c) + second.peak(c) * headroom() + std::abs(y.offset[c]);
+    // The bound of an exact operand can be far wider than its values.
+    double own = std::max(likely, first.peak(c) / 1024);
+    double reach =
+        std::min(first.peak(c), own) + second.peak(c) * headroom() + std::abs(y.offset[c]);
     double wanted = std::max(reach, 1e-30) / (calibrated() ? 0x1p18 : 0x1p29);
     if (y.exact && network.quantised) { // a step of which both scales are multiples
       grid.scale.push_back(std::max(std::min(lowestBit(a.scale[c]), lowestBit(b.scale[c])),

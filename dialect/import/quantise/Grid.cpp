@@ -6,11 +6,8 @@
 namespace waiops::importer {
 namespace {
 
-/// A channel that was quiet in calibration may not stay so: none gets less than this share of the
-/// tensor's range.
-constexpr double kLeastShare = 1.0 / 64;
-/// How much noise is spent on widening the channels that matter little, as a share of the rest.
-constexpr double kSlack = 0.01;
+/// A channel that kept to one side of 0 in calibration gets this share of that range on the other.
+constexpr double kOtherSide = 1.0 / 64;
 
 /// In steps; see Histogram::bestReach. Later weights spread and magnify what was clipped, whereas
 /// before the last ones it spoils only the outlier's own outputs.
@@ -138,11 +135,29 @@ Grid ownZeros(const Spread &spread, int64_t steps) {
   return grid;
 }
 
-/// A channel that the weights hardly read can have room for the unexpected at almost no cost.
-void widenQuietChannels(Reals &scales, const Reals &gains) {
-  double coarsest = 0, slack = kSlack * noiseOf(scales, gains) / double(gains.size());
+/// How far a tensor's ranges are to be distrusted.
+struct Doubt {
+  double slack = 0.01; ///< The noise to spend on widening its quiet channels, over the rest.
+  double widest = 1;   ///< How far any may then reach, over the loudest.
+};
+
+/// Few values say little of a channel. Rectified ones say least, as such a channel often detects
+/// something that the samples happen to lack.
+Doubt doubtOf(const std::vector<Histogram> &histograms, bool rectified, int bits) {
+  if (histograms.empty())
+    return {};
+  double seen = 1, enough = rectified ? 4000 : 400;
+  for (const Histogram &histogram : histograms)
+    seen += histogram.count() / double(histograms.size());
+  return {Doubt().slack + std::pow(enough / seen, 2) + std::max(0, bits - 8) / 8.0,
+          1 + 1 / (1 + seen / 50)};
+}
+
+/// The less the weights read a channel, the less its room for the unexpected costs.
+void widenQuietChannels(Reals &scales, const Reals &gains, Doubt doubt) {
+  double coarsest = 0, slack = doubt.slack * noiseOf(scales, gains) / double(gains.size());
   for (double scale : scales)
-    coarsest = std::max(coarsest, std::abs(scale));
+    coarsest = std::max(coarsest, std::abs(scale) * doubt.widest);
   for (size_t c = 0; c < gains.size(); ++c) {
     double widened = std::sqrt(scales[c] * scales[c] + slack / gains[c]);
     scales[c] =
@@ -155,10 +170,12 @@ void widenQuietChannels(Reals &scales, const Reals &gains) {
 Grid symmetricGrid(const Spread &spread, double headroom, int bits, bool uniform) {
   int64_t top = (int64_t{1} << (bits - 1)) - 1;
   double peak = spread.peak() > 0 ? spread.peak() : 1;
+  // A channel that was quiet in calibration may not stay so: with headroom, each reaches the peak.
+  double least = headroom > 1 ? peak / headroom : peak / 64;
   Grid grid{{}, {-top, top}};
   for (size_t c = 0; c < spread.lo.size(); ++c)
     grid.scale.push_back(headroom / double(top) *
-                         (uniform ? peak : std::max(spread.peak(c), peak * kLeastShare)));
+                         (uniform ? peak : std::max(spread.peak(c), least)));
   return grid;
 }
 
@@ -175,12 +192,12 @@ Grid operandGrid(const Network &network, int layer, const Spread &spread,
       reach = histograms[c].bestReach(reach, double(steps), patience);
       reach = {reach[0] * headroom, reach[1] * headroom};
     }
-    wanted.lo[c] = std::max(floor, -std::max(reach[0], reach[1] * kLeastShare));
-    wanted.hi[c] = std::min(ceiling, std::max(reach[1], reach[0] * kLeastShare));
+    wanted.lo[c] = std::max(floor, -std::max(reach[0], reach[1] * kOtherSide));
+    wanted.hi[c] = std::min(ceiling, std::max(reach[1], reach[0] * kOtherSide));
   }
   Reals gains = gainsOf(network, layer);
   Grid grid = isPadded(network, layer) ? sharedZero(wanted, gains, steps) : ownZeros(wanted, steps);
-  widenQuietChannels(grid.scale, gains);
+  widenQuietChannels(grid.scale, gains, doubtOf(histograms, floor == 0, bits));
   return grid;
 }
 

@@ -329,7 +329,7 @@ Scaled Quantiser::move(const Layer &layer) {
   case Kind::MaxPool:
     return emit("max_pool", {kernel, stride, pad});
   case Kind::Mean:
-    y = x = scaler.refined(x, network.quantised ? 32 : 16);
+    y = x = scaler.refined(x, network.quantised ? 32 : 22);
     y.exact = false;
     return emit("mean", {});
   case Kind::GlobalMax:

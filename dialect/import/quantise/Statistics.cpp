@@ -110,6 +110,11 @@ void Histogram::add(float value) {
   count += value != 0 && count != UINT32_MAX;
 }
 
+double Histogram::count() const {
+  return std::accumulate(counts[0].begin(), counts[0].end(), 0.0) +
+         std::accumulate(counts[1].begin(), counts[1].end(), 0.0);
+}
+
 double Histogram::clippingError(int side, double seen, double reach, double knee) const {
   // Other inputs are taken to be like these, and now and then stronger: a gain, and its chance.
   // That widens a range that values crowd up to, and leaves one that a few outliers stretched.
@@ -134,18 +139,16 @@ std::array<double, 2> Histogram::bestReach(std::array<double, 2> seen, double st
                                            double patience) const {
   constexpr int kChoices = 25;
   auto reach = [&](int side, int choice) { return seen[side] * kWidest * (1 - choice / 30.0); };
-  double clipping[2][kChoices], count = 0, knee = patience * (seen[0] + seen[1]) / steps;
-  for (int side : {0, 1}) {
-    count += std::accumulate(counts[side].begin(), counts[side].end(), 0.0);
+  double clipping[2][kChoices], values = count(), knee = patience * (seen[0] + seen[1]) / steps;
+  for (int side : {0, 1})
     for (int choice = 0; choice < kChoices; ++choice)
       clipping[side][choice] = clippingError(side, seen[side], reach(side, choice), knee);
-  }
   std::array<double, 2> best = seen;
   double leastError = kInfinity;
   for (int below = 0; below < kChoices; ++below)
     for (int above = 0; above < kChoices; ++above) {
       double step = (reach(0, below) + reach(1, above)) / steps;
-      if (double error = count * step * step / 12 + clipping[0][below] + clipping[1][above];
+      if (double error = values * step * step / 12 + clipping[0][below] + clipping[1][above];
           error < leastError) {
         leastError = error;
         best = {reach(0, below), reach(1, above)};

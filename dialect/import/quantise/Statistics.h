@@ -25,6 +25,7 @@ public:
   static constexpr double kWidest = 1.25;
 
   void add(float value);
+  double count() const;
   /// How far below and above 0 a grid of `steps` should reach for the least error, clipping
   /// included. `seen` is how far the values did. An error counts as its square up to `patience`
   /// steps, and then only grows in proportion, so that a few outliers do not coarsen all the rest.

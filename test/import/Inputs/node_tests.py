@@ -1,5 +1,7 @@
 """Holds the importer to the ONNX package's own tests: each one passes, or is refused.
 
+The data is Debian's libonnx-testdata, unless DATA names an `onnx/backend/test/data` folder.
+
 usage: node_tests.py SCRATCH LEAST PATTERN [DATA]
 """
 
