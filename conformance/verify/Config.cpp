@@ -125,12 +125,14 @@ Result<Tolerance> readUlps(const Node &info) {
   return ulps;
 }
 
-Result<DotProductLimits> readDotProduct(const Node &info) {
+Result<DotProductLimits> readDotProduct(const Node &info, Mode mode) {
   WAIOPS_TRY(info.objectWith({"s", "ks", "ksb", "abs_bound", "variance_error_bound"}));
   if (info["ks"] && info["ksb"])
     return info.bad("has both ks and ksb, which are two names for one number");
   DotProductLimits limits;
-  WAIOPS_ASSIGN(limits.testSet, info["s"].integer(-1, 5));
+  if (info["s"] || mode == Mode::DotProduct) {
+    WAIOPS_ASSIGN(limits.testSet, info["s"].integer(-1, 5));
+  }
   WAIOPS_ASSIGN(limits.kernelSize, info[info["ksb"] ? "ksb" : "ks"].integer(1));
   auto size = static_cast<double>(limits.kernelSize);
   WAIOPS_ASSIGN(limits.absolute, info["abs_bound"].magnitudeOr(2 * size));
@@ -166,11 +168,10 @@ Result<Requirement> readEntry(const Node &entry) {
   if (mode != Mode::Ulp)
     wanted.ulps = mode == Mode::Round ? Tolerance{0.5, 0.5} : Tolerance{};
   if (Node info = entry["dot_product_info"]; info || mode == Mode::DotProduct) {
-    WAIOPS_ASSIGN(wanted.dotProduct, readDotProduct(info));
+    WAIOPS_ASSIGN(wanted.dotProduct, readDotProduct(info, mode));
   }
   wanted.factors = wanted.dotProduct.kernelSize;
-  if (Node info = entry["reduce_product_info"];
-      info || (mode == Mode::ReduceProduct && wanted.factors == 0)) {
+  if (Node info = entry["reduce_product_info"]) {
     WAIOPS_ASSIGN(wanted.factors, readFactors(info));
   }
   return wanted;

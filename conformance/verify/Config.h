@@ -33,7 +33,7 @@ struct Requirement {
   std::optional<std::vector<int32_t>> shape;
   Tolerance ulps; ///< For EXACT, ULP and ROUND.
   DotProductLimits dotProduct;
-  int64_t factors = 0; ///< For REDUCE_PRODUCT.
+  int64_t factors = 0; ///< For REDUCE_PRODUCT; 0 if the config does not say.
 };
 
 /// Checks the whole config, and gives its entry for the tensor `name`.

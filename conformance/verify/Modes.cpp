@@ -141,6 +141,17 @@ Violation checkDotProducts(const Operands &operands, const DotProductLimits &lim
   return std::nullopt;
 }
 
+Violation checkProducts(const Operands &operands, int64_t factors) {
+  const FloatFormat format = operands.result.type->format;
+  // One factor has the tightest limit, so what passes it complies whatever the true number.
+  double growth = productGrowth(std::max<int64_t>(factors, 1), format);
+  Violation violation =
+      checkDistances(operands, [&](double at) { return productTolerance(at, growth, format); });
+  if (violation && factors == 0)
+    *violation += "; the limit is that of one factor, as the config has no reduce_product_info";
+  return violation;
+}
+
 } // namespace
 
 Violation findViolation(const Operands &operands, const Requirement &wanted) {
@@ -150,11 +161,9 @@ Violation findViolation(const Operands &operands, const Requirement &wanted) {
     return checkDotProducts(operands, wanted.dotProduct);
   if (wanted.mode == Mode::FpSpecial)
     return checkKinds(operands);
-  const FloatFormat format = operands.result.type->format;
   if (wanted.mode == Mode::ReduceProduct)
-    return checkDistances(operands, [&, growth = productGrowth(wanted.factors, format)](double at) {
-      return productTolerance(at, growth, format);
-    });
+    return checkProducts(operands, wanted.factors);
+  const FloatFormat format = operands.result.type->format;
   return checkDistances(operands, [&](double at) { return ulpTolerance(at, wanted.ulps, format); });
 }
 

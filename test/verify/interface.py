@@ -114,6 +114,8 @@ class Configs(unittest.TestCase):
             (dot(s=5, ksb=1, abs_bound=6, variance_error_bound=1.6), None),
             (config("REDUCE_PRODUCT", "FP32", reduce_product_info={"n": 1}), None),
             (config("REDUCE_PRODUCT", "FP32", dot_product_info={"s": 0, "ks": 3}), None),
+            (config("REDUCE_PRODUCT", "FP32", dot_product_info={"ks": 3}), None),
+            (config("REDUCE_PRODUCT", "FP32"), None),
             ([], "it is []; it must be an object"),
             ({"version": "0.1"}, "tensors is missing"),
             ({"tensors": []}, "tensors is []"),
@@ -146,7 +148,6 @@ class Configs(unittest.TestCase):
             (dot(s=0, ks=2**31), "an integer"),
             (dot(s=0, ks=1, ksb=1), "both ks and ksb"),
             (dot(s=0, ks=1, k=1), 'unknown key "k"'),
-            (config("REDUCE_PRODUCT", "FP32"), ".reduce_product_info is missing"),
             (config("REDUCE_PRODUCT", "FP32", reduce_product_info={"n": 0}), ".n is 0"),
         ]:
             with self.subTest(settings):
@@ -156,6 +157,16 @@ class Configs(unittest.TestCase):
                     continue
                 with self.assertRaisesRegex(VerifyError, "^bad config: .*" + re.escape(complaint)):
                     verify_data(ONES, SINGLES, settings, bound=ONES)
+
+    def test_a_product_of_no_stated_length_has_one_factor(self):
+        one = np.float16([1])
+        self.assertTrue(verify_data([1 + 2**-11], one, config("REDUCE_PRODUCT", "FP16")))
+        further = [1 + 2**-11 + 2**-21]
+        verdict = verify_data(further, one, config("REDUCE_PRODUCT", "FP16"))
+        self.assertFalse(verdict)
+        self.assertIn("the limit is that of one factor", verdict.message)
+        two = config("REDUCE_PRODUCT", "FP16", dot_product_info={"ks": 2})
+        self.assertTrue(verify_data(further, one, two))
 
     def test_text(self):
         text = json.dumps(config("ULP", "FP32", ulp_info={"ulp": 77}))
