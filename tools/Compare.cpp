@@ -6,6 +6,7 @@
 #include "tools/CompareSetup.h"
 
 #include <filesystem>
+#include <map>
 
 namespace waiops::tools {
 namespace {
@@ -93,25 +94,39 @@ private:
                          spell(frame.inputs[input].shape));
     if (options.compare.print)
       WAIOPS_TRY(show(index, frame, results));
-    if (setup.replayed && !firstChange &&
-        !areAlike(actual, setup.replayed->decodes[index].observed.value_or(
-                              setup.replayed->decodes[index].expected)))
-      firstChange = index;
+    if (setup.replayed)
+      noteChanges(index, results);
     if (!options.compare.record.empty())
       recorded.push_back({widened(frame.inputs), frame.scalars, expected,
                           results.size() > 1 ? std::optional(actual) : std::nullopt});
-    return contenders.size() > 1 ? holdToRunner(actual, expected) : holdToFiles(frame);
+    if (contenders.size() > 1)
+      return holdToRunner(actual, expected);
+    if (setup.holdsToRecording)
+      holdOutputs(actual, setup.replayed->decodes[index].expected);
+    return holdToFiles(frame);
+  }
+
+  void noteChanges(size_t index, std::span<const Outputs> results) {
+    const conformance::Decode &then = setup.replayed->decodes[index];
+    for (size_t side = 0; side < results.size(); ++side)
+      if (!areAlike(results[side], side == 0 && then.observed ? *then.observed : then.expected))
+        firstChanges.try_emplace(side, index);
+  }
+
+  void holdOutputs(const Outputs &actual, const Outputs &expected) {
+    auto describe = [](const Outputs &result) {
+      return result ? counted(result->size(), "output") : result.failure().describe();
+    };
+    if (actual && expected && actual->size() == expected->size())
+      holdTensors("output", interface.outputs, *actual, *expected);
+    else
+      mismatches.push_back("got " + describe(actual) + ", expected " + describe(expected));
   }
 
   Status holdToRunner(const Outputs &actual, const Outputs &expected) {
-    if (!actual || !expected) {
-      auto describe = [](const Outputs &result) {
-        return result ? "outputs" : result.failure().describe();
-      };
-      mismatches.push_back("got " + describe(actual) + ", expected " + describe(expected));
+    holdOutputs(actual, expected);
+    if (!actual || !expected)
       return ok();
-    }
-    holdTensors("output", interface.outputs, *actual, *expected);
     WAIOPS_ASSIGN(std::vector<Tensor> actualState, contenders[0].session->state());
     WAIOPS_ASSIGN(std::vector<Tensor> expectedState, contenders[1].session->state());
     holdTensors("state", interface.states, actualState, expectedState);
@@ -211,18 +226,19 @@ private:
 
   std::string summary(size_t done) const {
     std::vector<std::string> lines{"arguments: " + setup.source + "; " + listed(shapes)};
-    if (setup.replayed)
-      lines.push_back(firstChange ? "the test runner's results differ from the recorded ones, "
-                                    "first in " +
-                                        nameOfIteration(*firstChange)
-                                  : "the test runner's results are the recorded ones");
+    for (size_t side = 0; setup.replayed && side < contenders.size(); ++side)
+      lines.push_back("the " + contenders[side].role + " runner's results " +
+                      (firstChanges.contains(side) ? "differ from the recorded ones, first in " +
+                                                         nameOfIteration(firstChanges.at(side))
+                                                   : "are the recorded ones"));
     lines.insert(lines.end(), agreements.begin(), agreements.end());
     if (size_t files = setup.expectedFiles.size(); files > 0 && files < interface.outputs.size())
       lines.push_back(counted(interface.outputs.size() - files, "output") + " had no reference");
     if (contenders.size() > 1 && mismatches.empty())
       lines.push_back("the runners agree in " + counted(done, "iteration"));
     else if (contenders.size() == 1 && setup.expectedFiles.empty())
-      lines.push_back("ran " + counted(done, "iteration") + ", with no reference");
+      lines.push_back("ran " + counted(done, "iteration") +
+                      (setup.holdsToRecording ? ", against the recording" : ", with no reference"));
     std::string text;
     for (const std::string &line : lines)
       text += printable(line) + "\n";
@@ -249,7 +265,8 @@ private:
   std::vector<std::string> shapes, agreements, mismatches; ///< For the report.
   std::vector<Finding> findings;
   std::vector<conformance::Decode> recorded;
-  std::optional<size_t> firstChange; ///< The first iteration that is not as it was recorded.
+  /// By contender: the first iteration that is not as it was recorded.
+  std::map<size_t, size_t> firstChanges;
 };
 
 } // namespace

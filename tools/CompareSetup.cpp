@@ -116,7 +116,16 @@ private:
                                    ? Graph::load(setup.replayed->graph, profileOf(strictest))
                                    : loadAnyGraph(options.paths[0], strictest));
     setup.graph = std::make_shared<Graph>(std::move(graph));
+    setup.holdsToRecording =
+        setup.replayed && !againstFiles && !hasReferenceRunner() && isRecordedGraph(strictest);
     return ok();
+  }
+
+  bool isRecordedGraph(Mode mode) const {
+    if (options.paths.empty())
+      return true;
+    Result<Graph> recorded = Graph::load(setup.replayed->graph, profileOf(mode));
+    return recorded && recorded->toJson() == setup.graph->toJson();
   }
 
   Status chooseArguments() {

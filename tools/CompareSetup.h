@@ -15,6 +15,7 @@ struct CompareSetup {
   compare::Arguments arguments;
   std::string source; ///< Of the arguments, in words.
   std::shared_ptr<const conformance::Vector> replayed;
+  bool holdsToRecording = false; ///< The recorded expectations are the only reference.
 };
 
 Result<CompareSetup> setUpComparison(const Options &options);

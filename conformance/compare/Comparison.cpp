@@ -22,9 +22,10 @@ long double valueAt(const Elements &elements, int64_t index) {
 }
 
 std::string spellLike(const Elements &elements, long double value) {
+  bool whole = std::holds_alternative<Array>(elements) ||
+               (value == std::trunc(value) && std::abs(value) < 0x1p63);
   char text[40];
-  std::snprintf(text, sizeof text, std::holds_alternative<Array>(elements) ? "%.0Lf" : "%.9Lg",
-                value);
+  std::snprintf(text, sizeof text, whole ? "%.0Lf" : "%.9Lg", value);
   return text;
 }
 
@@ -57,12 +58,10 @@ std::string textOf(const std::string &name, const Elements &elements) {
 
 Comparison::Comparison(Elements wanted, Elements got, Tolerance tolerance)
     : expected(std::move(wanted)), actual(std::move(got)), errors(shapeOf(expected).elements()) {
-  bool real = std::holds_alternative<RealArray>(expected);
   long double tolerated = 0;
   for (int64_t index = 0; index < std::ssize(errors); ++index) {
     long double want = valueAt(expected, index), have = valueAt(actual, index);
-    // A float32 file can come no closer than the rounded value.
-    if (have == want || (real && static_cast<float>(have) == want))
+    if (have == want || (tolerance.float32 && static_cast<float>(have) == want))
       continue;
     long double error = std::isfinite(want) ? std::abs(have - want) : INFINITY;
     if (std::isfinite(want) &&

@@ -18,6 +18,8 @@ std::string textOf(const std::string &name, const Elements &elements);
 struct Tolerance {
   double absolute = 0;
   double relative = 0; ///< To the expected value.
+  /// The expected values were rounded to float32, and can come no closer than that.
+  bool float32 = false;
 };
 
 struct Comparison {

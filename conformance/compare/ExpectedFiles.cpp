@@ -17,6 +17,7 @@ Result<Comparison> ExpectedFile::compare(const Array &actual, Tolerance toleranc
                                         ", and output ", output, " has ", spell(actual.shape))};
   if (std::holds_alternative<Array>(values))
     return Comparison(values, actual, tolerance);
+  tolerance.float32 = float32;
   return Comparison(values, quantisation.dequantise(actual), tolerance);
 }
 
@@ -37,8 +38,9 @@ Result<std::vector<ExpectedFile>> readExpectedFiles(std::span<const std::string>
       return inFile(paths[output], {Code::File, values.failure().message});
     WAIOPS_ASSIGN(std::optional<Quantisation> quantisation,
                   quantisationOf(interface.files.meta, interface.outputs[output].name));
-    files.push_back(
-        {paths[output], output, std::move(*values), quantisation.value_or(Quantisation{})});
+    WAIOPS_ASSIGN(RawArray stored, decodeRawNpy(asText(bytes)));
+    files.push_back({paths[output], output, std::move(*values),
+                     quantisation.value_or(Quantisation{}), stored.type == "f4"});
   }
   return files;
 }

@@ -12,6 +12,7 @@ struct ExpectedFile {
   size_t output = 0;
   Elements values;
   host::Quantisation quantisation; ///< Of the output, for a file of real values.
+  bool float32 = false;            ///< Whether the file stores that type.
 
   Result<Comparison> compare(const host::Array &actual, Tolerance tolerance) const;
 };

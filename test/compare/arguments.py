@@ -157,6 +157,26 @@ class Arguments(ProgramTest):
         self.write("both.jsonl", Path("r.jsonl").read_text() * 2)
         self.fails(2, "has 2 vectors", *COMPARE, "--replay", "both.jsonl")
 
+    def test_a_replay_with_no_reference_is_held_to_the_recording(self):
+        self.call(*COMPARE, ACCUMULATE, "-i", self.write("a.json", row(1)), "--record", "r.jsonl")
+        replay = [*COMPARE, "--replay", "r.jsonl", "--dump", "out"]
+        alone = [*replay, "--reference", "none"]
+        self.assertIn("against the recording", self.call(*alone).stdout)
+
+        vector = read_vector("r.jsonl")
+        outputs = vector["decodes"][0]["expect"]["outputs"]
+        outputs[0]["data"] = [7]
+        self.write("r.jsonl", json.dumps(vector))
+        for model in [], [ACCUMULATE]:
+            self.assertIn("got 1, expected 7", self.call(*alone, *model, status=1).stderr)
+        self.assertIn("the reference runner's results differ", self.call(*replay).stdout)
+        other = self.write("other.json", graph([tensor("x", 1, 0, 9)], [], ["x"]))
+        self.assertIn("with no reference", self.call(*alone, other).stdout)
+
+        outputs.append(outputs[0])
+        self.write("r.jsonl", json.dumps(vector))
+        self.assertIn("got 1 output, expected 2 outputs", self.call(*alone, status=1).stderr)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -39,6 +39,13 @@ class References(ProgramTest):
         self.verdict(0, INTEGERS, descr="<i4")
         self.verdict(1, [11, *INTEGERS[1:]], descr="<i4")
 
+    def test_only_a_float32_file_is_forgiven_its_rounding(self):
+        command = [*COMPARE, self.write("wide.json", identity(1, 0, 2**31 - 1)), "--dump", "out"]
+        command += ["-i", self.write("x.npy", npy("<i4", (1, 1), [2**30 + 1])), "--reference"]
+        self.call(*command, self.write("single.npy", npy("<f4", (1, 1), [2**30])))
+        done = self.call(*command, self.write("double.npy", npy("<f8", (1, 1), [2**30])), status=1)
+        self.assertIn("got 1073741825, expected 1073741824, off by 1\n", done.stderr)
+
     def test_the_last_error_that_passes_and_the_first_that_fails(self):
         off = [4.0, *REALS[1:]]  # for 2
         self.assertIn("greatest error is 2\n", self.verdict(0, off, "--abs", 2).stdout)
