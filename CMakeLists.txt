@@ -1,4 +1,12 @@
 cmake_minimum_required(VERSION 3.25)
+# pip uses no preset, and setup.sh installs no compiler under a name that CMake looks for.
+if(SKBUILD AND NOT DEFINED ENV{CC} AND NOT DEFINED ENV{CXX})
+  find_program(WAIOPS_CLANG clang++-22)
+  if(WAIOPS_CLANG)
+    set(ENV{CC} clang-22)
+    set(ENV{CXX} clang++-22)
+  endif()
+endif()
 project(waiops VERSION 0.1.0 LANGUAGES C CXX)
 
 option(WAIOPS_RUNTIME_ONLY "Build only the runtime and waiops-run, with no LLVM" OFF)
@@ -10,9 +18,11 @@ cmake_dependent_option(WAIOPS_BUILD_PYTHON "Build the Python package, in build/p
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Settings)
 
-# A wheel, from pyproject.toml: the runtime alone, by whatever compiler its user has.
+# A wheel, from pyproject.toml: the runtime alone. Another compiler's warnings must not stop it.
 if(SKBUILD)
-  add_compile_options(-Wno-error -ffunction-sections -fdata-sections)
+  if(NOT CMAKE_CXX_COMPILER MATCHES "clang[+][+]-22$")
+    add_compile_options(-Wno-error)
+  endif()
   add_subdirectory(runtime)
   add_subdirectory(conformance/verify)
   add_subdirectory(python)

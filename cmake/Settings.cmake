@@ -16,6 +16,8 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
 endif()
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# objcopy cannot make GCC's "unique" symbols local, so they would clash with an application's.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 include_directories(${PROJECT_SOURCE_DIR})
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}) # generated headers
 

@@ -35,6 +35,18 @@ if(SKBUILD)
   install(TARGETS _runtime LIBRARY DESTINATION waiops COMPONENT python)
   install(PROGRAMS $<TARGET_FILE:WaiopsVerifyShared> DESTINATION waiops RENAME libwaiops_verify.so
           COMPONENT python)
+
+  # The notices of what is linked in. robin-map's is at the top of its header.
+  function(install_notice name file)
+    install(FILES ${file} DESTINATION ${SKBUILD_METADATA_DIR}/licenses RENAME ${name} OPTIONAL
+            COMPONENT python)
+  endfunction()
+  file(GLOB nanobind_licence ${NB_DIR}/../nanobind-*.dist-info/licenses/LICENSE)
+  install_notice(nanobind "${nanobind_licence}")
+  install_notice(robin-map ${NB_DIR}/ext/robin_map/include/tsl/robin_map.h)
+  foreach(package libflatbuffers-dev libssl-dev libxxhash-dev)
+    install_notice(${package} /usr/share/doc/${package}/copyright)
+  endforeach()
   return()
 endif()
 
