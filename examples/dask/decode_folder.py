@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Decodes every .npy file of a folder over Dask workers, and prints each one's digest.
 
-The model is compiled once, here. Workers get it as a pickle, so they need the waiops package but
-no compiler, and they must see the folders at the same paths. Whatever devices they have, the
-digests are those of a single process.
+A graph is compiled once, here: for each --target, or else for this machine. Workers get the model
+as a pickle, and must see the folders at the same paths. They need the compiler only if it has no
+variant for their device. Whatever that device is, the digests are those of a single process.
 """
 
 import argparse
@@ -66,6 +66,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("-o", "--output", type=Path, help="a folder for NAME.0.npy and so on")
     parser.add_argument("--device", default="auto", help="as each worker is to understand it")
+    parser.add_argument("--target", action="append", help="of the workers; may be repeated")
     parser.add_argument("--workers", type=int, default=2, help="0 decodes in this process")
     parser.add_argument("--scheduler", help="a running cluster's address; by default a local one")
     arguments = parser.parse_args()
@@ -75,11 +76,14 @@ def main() -> int:
         results.mkdir(parents=True, exist_ok=True)
 
     try:
+        source = arguments.model
+        if arguments.target:
+            source = waiops.compile(source, arguments.target)
         if arguments.workers < 1 and not arguments.scheduler:
-            model = waiops.load(arguments.model, arguments.device)
+            model = waiops.load(source, arguments.device)
             digests = [decode_file(path, model, results) for path in files]
         else:
-            model = waiops.load(arguments.model, arguments.device, threads=1)
+            model = waiops.load(source, arguments.device, threads=1, lazy=True)
             with connect(arguments.scheduler, arguments.workers) as client:
                 digests = decode_over(client, files, model, results)
     except (waiops.Error, OSError, ValueError, EOFError) as failure:

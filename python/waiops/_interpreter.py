@@ -20,6 +20,8 @@ class InterpreterSession:
         self, inputs: Sequence[Array], scalars: Sequence[int], out: Sequence[Array] | None
     ) -> tuple[Array, ...]:
         bundle = self._bundle
+        if len(inputs) != len(bundle.inputs):
+            raise _arguments.miscount("input", len(inputs), len(bundle.inputs))
         if len(scalars) != len(bundle.scalars):
             raise _arguments.miscount("scalar", len(scalars), len(bundle.scalars))
         with _program.scratch_folder() as folder:

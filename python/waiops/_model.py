@@ -71,6 +71,10 @@ class _Decoder(ABC):
     ) -> tuple[Any, ...]:
         bundle = self.bundle
         values: list[int] = []
+        # A long decode evicts Python from the caches, so the usual call touches little code.
+        if not (named or real or resident) and scalars is out is None:
+            if _arguments.are_plain(inputs):
+                return self._run([*inputs], values, None)
         if named or scalars is not None:
             inputs, values = _arguments.arrange(bundle, inputs, scalars, named)
         if len(inputs) != len(bundle.inputs):
@@ -301,18 +305,22 @@ def load(
     tiles: PathLike | None = None,
     threads: int | None = None,
     memory: int | None = None,
+    lazy: bool = False,
 ) -> Model:
     """Puts a graph or a bundle on a device. The source is a path, a file's bytes, a graph's JSON
     as a dict, a Graph or a Bundle. Compiling a graph needs the `waiops` program.
 
     `device` is `auto`, `cpu`, `vulkan`, `vulkan:N` or `interp`. The rest are as the flags of
-    `waiops run`; `memory` is in bytes.
+    `waiops run`; `memory` is in bytes. With `lazy`, a bundle opens its device only at its first
+    call, so the model can be sent to machines that have a device that this one lacks.
     """
     table = None if tiles is None else os.path.abspath(tiles)
     options = Options(device, target, variant, mode, table, threads, memory)
     opened = open_source(source)
     if isinstance(opened, Bundle) and (mode != "default" or table):
         raise error("usage", "a bundle is compiled already; give mode and tiles to compile()")
+    if lazy and isinstance(opened, Bundle):
+        return Model(opened, options, None)
     placement = place(opened, options)
     return Model(placement.bundle, options, placement)
 

@@ -46,7 +46,9 @@ def test_digests(root, rng, tmp_path):
         command = [sys.executable, script, tmp_path / "ink.waib", folder, "--device=cpu", *flags]
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
-    single, spread = example("--workers=0"), example("--workers=2", "-o", results)
+    spread = example("--workers=2", "-o", results)
+    del environment["WAIOPS_PROGRAM"]
+    single = example("--workers=0", "--target", waiops.devices()[0].best_target)
     assert (single.returncode, spread.returncode) == (0, 0), single.stderr + spread.stderr
     assert spread.stdout == single.stdout
     assert spread.stdout.split()[::2] == wanted

@@ -62,6 +62,12 @@ print(model([[0, 4, 8, 255]])[0].tolist(), model.device)"""
     assert printed.decode() == f"[[[4, 69]]] {model.device}\n"
 
 
+def test_a_lazy_model_can_name_a_device_that_is_elsewhere(ink, fails):
+    copy = pickle.loads(pickle.dumps(waiops.load(ink.bundle, "vulkan:99", lazy=True)))
+    with fails(waiops.DeviceError, "no_device"):
+        copy(np.zeros((3, 1, 1), np.uint8))
+
+
 def test_other_things_pickle(ink):
     for thing in ink.bundle, ink.bundle.graph:
         assert bytes(pickle.loads(pickle.dumps(thing))) == bytes(thing)
