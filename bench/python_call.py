@@ -1,11 +1,13 @@
 #!/usr/bin/env python3
 """What a Python call costs over the same decode through the C API, on one thread.
 
-The graph does almost nothing, so that the difference is not lost in its time. Rounds of C and of
-Python alternate. Each gives its median call, and the table has the least of those medians.
+The graph does almost nothing, so that the difference is not lost in its time. C calls and Python
+calls alternate, so that both meet the same machine, and the table has the median difference in the
+calling thread's CPU time.
 """
 
 import argparse
+import ctypes
 import os
 import statistics
 import subprocess
@@ -29,27 +31,31 @@ class Foreign:
         self.__dlpack__ = array.__dlpack__
 
 
-def median_us(call: Callable[[], object], count: int) -> float:
-    times = []
-    for _ in range(count):
-        start = time.perf_counter_ns()
-        call()
-        times.append(time.perf_counter_ns() - start)
-    return statistics.median(times) / 1e3
+class Peer:
+    """python_call.c, on the same bundle."""
+
+    def __init__(self, bundle: waiops.Bundle, device: str, folder: Path) -> None:
+        libraries, library = ROOT / "build" / "lib", folder / "peer.so"
+        flags = ["-std=c99", "-O2", "-shared", "-fPIC", f"-I{ROOT}/runtime/include"]
+        flags += [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lwaiops"]
+        source = Path(__file__).with_suffix(".c")
+        subprocess.run(
+            [os.environ.get("CC", "clang-22"), source, "-o", library, *flags], check=True
+        )
+        bundle.save(folder / "model.waib")
+
+        functions, pointer = ctypes.CDLL(library), ctypes.c_void_p
+        functions.openSession.restype = pointer
+        self.session = functions.openSession(bytes(folder / "model.waib"), device == "cpu")
+        self.time_decode = functions.timeDecode
+        self.time_decode.argtypes = pointer, ctypes.c_int, pointer, pointer
+        self.time_decode.restype = ctypes.c_double
 
 
-def compile_peer(program: Path) -> None:
-    libraries = ROOT / "build" / "lib"
-    flags = [f"-I{ROOT}/runtime/include", f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lwaiops"]
-    source = Path(__file__).with_suffix(".c")
-    compiler = os.environ.get("CC", "clang-22")
-    subprocess.run([compiler, "-std=c99", "-O2", source, "-o", program, *flags], check=True)
-
-
-def measure(
-    model: waiops.Model, peer: list[str], side: int, count: int, rounds: int
-) -> list[float]:
+def measure(model: waiops.Model, peer: Peer, side: int, count: int) -> list[float]:
+    """The C call's microseconds, and what each kind of Python call adds."""
     x, out = np.ones((3, side, side), np.uint8), np.empty((3, side, side), np.uint8)
+    arguments = peer.session, side, x.ctypes.data, out.ctypes.data
     foreign, sequence = Foreign(x), model.sequence()
     calls: list[Callable[[], object]] = [
         lambda: model(x),
@@ -57,19 +63,23 @@ def measure(
         lambda: model(x=x, out=out),
         lambda: sequence(x),
     ]
-    table = []
-    for _ in range(rounds):
-        in_c = float(subprocess.check_output([*peer, str(side), str(count)]))
-        table.append([in_c, *(median_us(call, count) for call in calls)])
-    return [min(column) for column in zip(*table, strict=True)]
+    in_c, added = [], []
+    for call in calls:
+        differences = []
+        for _ in range(count):
+            in_c.append(peer.time_decode(*arguments))
+            start = time.thread_time_ns()
+            call()
+            differences.append((time.thread_time_ns() - start) / 1e3 - in_c[-1])
+        added.append(statistics.median(differences))
+    return [statistics.median(in_c), *added]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "vulkan"], default="cpu")
-    parser.add_argument("--sides", type=int, nargs="+", default=[8, 64, 512])
-    parser.add_argument("--calls", type=int, default=300, help="in a round")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--sides", type=int, nargs="+", default=[8, 64, 128, 512])
+    parser.add_argument("--calls", type=int, default=100, help="of each kind, at each size")
     arguments = parser.parse_args()
 
     g = waiops.Builder()
@@ -78,12 +88,10 @@ def main() -> None:
     print("| input | C, µs | `model(x)` | DLPack | by name, with `out` | a sequence |")
     print("|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
-        compile_peer(Path(folder, "peer"))
-        model.bundle.save(f"{folder}/model.waib")
-        peer = [f"{folder}/peer", f"{folder}/model.waib", arguments.device]
+        peer = Peer(model.bundle, arguments.device, Path(folder))
         for side in arguments.sides:
-            in_c, *rest = measure(model, peer, side, arguments.calls, arguments.rounds)
-            more = " | ".join(f"{each - in_c:+.1f}" for each in rest)
+            in_c, *added = measure(model, peer, side, arguments.calls)
+            more = " | ".join(f"{each:+.1f}" for each in added)
             print(f"| 3×{side}×{side} | {in_c:.1f} | {more} |")
 
 
