@@ -44,7 +44,7 @@ class Peer:
         )
         bundle.save(folder / "model.waib")
 
-        functions, pointer = ctypes.CDLL(library), ctypes.c_void_p
+        functions, pointer = ctypes.CDLL(str(library)), ctypes.c_void_p
         functions.openSession.restype = pointer
         self.session = functions.openSession(bytes(folder / "model.waib"), device == "cpu")
         self.time_decode = functions.timeDecode
@@ -54,7 +54,8 @@ class Peer:
 
 def measure(model: waiops.Model, peer: Peer, side: int, count: int) -> list[float]:
     """The C call's microseconds, and what each kind of Python call adds."""
-    x, out = np.ones((3, side, side), np.uint8), np.empty((3, side, side), np.uint8)
+    x: Any = np.ones((3, side, side), np.uint8)
+    out = x.copy()
     arguments = peer.session, side, x.ctypes.data, out.ctypes.data
     foreign, sequence = Foreign(x), model.sequence()
     calls: list[Callable[[], object]] = [

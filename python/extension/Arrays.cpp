@@ -59,8 +59,7 @@ waiops_buffer bufferOf(const Readable &array) {
       (strides[axis] < 0 ? below : above) += std::abs(strides[axis]) * steps;
     }
   }
-  waiops_buffer buffer = WAIOPS_INIT(waiops_buffer);
-  buffer.type = info->type;
+  waiops_buffer buffer{sizeof(waiops_buffer), info->type};
   buffer.data = static_cast<char *>(const_cast<void *>(array.data())) - below;
   buffer.size_bytes = below + above + elementBytes;
   buffer.channel_stride_bytes = strides[0];

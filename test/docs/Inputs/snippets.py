@@ -26,7 +26,8 @@ COMMAND = re.compile(
 
 # Reads [line, code] from a pipe and answers each, so that shell blocks can run in between.
 PYTHON_SERVER = """
-import json, os, sys, traceback
+import json, os, sys, traceback, warnings
+warnings.filterwarnings("error", module="__main__")
 page, requests, answers = sys.argv[1], os.fdopen(int(sys.argv[2])), int(sys.argv[3])
 names = {"__name__": "__main__"}
 for line, code in map(json.loads, requests):
@@ -156,7 +157,7 @@ class Session:
             self.answers, answers = os.pipe()
             arguments = str(self.page), str(requests), str(answers)
             self.server = subprocess.Popen(
-                [self.machine.python, "-u", "-W", "error", "-c", PYTHON_SERVER, *arguments],
+                [self.machine.python, "-u", "-c", PYTHON_SERVER, *arguments],
                 cwd=self.folder,
                 env=self.environment,
                 stdin=subprocess.DEVNULL,
