@@ -7,6 +7,8 @@
 #include "lowering/Compile.h"
 #include "tools/Commands.h"
 
+#include <filesystem>
+#include <set>
 #include <unistd.h>
 
 namespace waiops::tools {
@@ -38,6 +40,12 @@ void showProgress(std::string_view stage, size_t done, size_t total) {
 
 Result<importer::ImportOptions> importOptions(const Options &options) {
   importer::ImportOptions wanted{options.paths[0], options.calibration};
+  std::set<std::filesystem::path> files;
+  for (const std::string &path : {options.paths[0], options.output, options.report})
+    if (std::error_code error;
+        !path.empty() &&
+        !files.insert(weakly_canonical(std::filesystem::absolute(path, error), error)).second)
+      return Failure{Code::Usage, "the model, -o and --report must be different files"};
   WAIOPS_ASSIGN(wanted.bits, parseBits(options.bits));
   if (options.targetSnr && (wanted.bits || !(*options.targetSnr >= 0 && *options.targetSnr <= 200)))
     return Failure{Code::Usage, "--target-snr is from 0 to 200 dB, and goes with --bits auto"};

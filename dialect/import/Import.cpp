@@ -59,8 +59,9 @@ public:
     if (searches && snr < options.targetSnr)
       notes.push_back("16 bits everywhere do not reach the target of " +
                       spellReal(options.targetSnr) + " dB");
+    // Floats cannot follow TOSA through a table or a wrap, and none of its layers approximates.
     return Imported{chosen.quantised.graph.pack(metaOf(subject, chosen.quantised)),
-                    reportOf(subject, chosen), snr >= kLeastSnr};
+                    reportOf(subject, chosen), isTosa || snr >= kLeastSnr};
   }
 
 private:
@@ -79,10 +80,21 @@ private:
     WAIOPS_ASSIGN(network, isTosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));
     for (Port &input : network.inputs)
       if (!input.encoding)
-        input.encoding = impliedEncoding(network, input.layer, !files.empty());
+        input.encoding = impliedEncoding(network, input.layer, !files.empty() && !settlesItself());
     if (isTosa)
       notes.emplace_back("TOSA is imported to the bit, so any error above is the floating point's");
     return ok();
+  }
+
+  /// Whether it is a quantised model throughout, whose meaning calibration could only spoil.
+  bool settlesItself() const {
+    bool quantises = false;
+    for (const Layer &layer : network.layers) {
+      if (layer.hasLearnedWeights() && !allWhole(layer.weights))
+        return false;
+      quantises |= layer.kind == Kind::Round && std::isfinite(layer.lo);
+    }
+    return quantises;
   }
 
   Status declareSides() {
@@ -124,6 +136,9 @@ private:
       if (Status status = appendSamples(file, network, largest, samples); !status)
         return host::inFile(path, status.failure());
     }
+    if (settlesItself() &&
+        std::ranges::all_of(network.inputs, [](const Port &in) { return in.encoding.has_value(); }))
+      return ok();
     statistics = calibrate(network, samples, options.progress);
     for (size_t index = 0; index < statistics.size(); ++index)
       if (const Layer &layer = network.layers[index]; !statistics[index].finite)

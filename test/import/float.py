@@ -80,7 +80,7 @@ class Quality(unittest.TestCase):
     def test_auto_spends_limbs_only_for_the_target(self):
         model, calibration = codec(), samples(1, 8, 16, 16, count=1)
         spent = []
-        for target in 20, 38, 60:
+        for target in 20, 45, 60:
             imported = Import(model, "--target-snr", target, samples=calibration)
             self.assertGreater(self.quality(model, imported, **calibration[0]), target - 0.01)
             spent.append(limbs(imported))
@@ -144,6 +144,27 @@ class Quality(unittest.TestCase):
             y = net.Resize(net.input("x", [1, 2, 6, 8]), "", scales, mode=mode)
             (actual,) = Import(net.model(y), samples=[{"x": x}])(x=x)
             np.testing.assert_array_equal(actual, expected)
+
+    def test_resizing_to_another_tensor_follows_it_or_refuses(self):
+        net = Net()
+        x = net.input("x", [1, 2, "h", "w"])
+        half = net.Conv(x, weights(2, 2, 3, 3), strides=[2, 2], **SAME)
+        model = net.model(net.Resize(half, "", "", net.Shape(x)))
+        imported = Import(model, samples=samples(1, 2, 8, 8))
+        self.assertEqual(imported(x=noise(1, 2, 12, 6))[0].shape, (1, 2, 12, 6))
+        self.assertEqual(imported.decode([noise(2, 11, 6)]).returncode, 3)
+
+    def test_a_fixed_end_of_a_symbolic_side_is_not_its_end(self):
+        for end, pinned in (8, True), (2**63 - 1, False):
+            net = Net()
+            model = net.model(net.Slice(net.input("x", [1, 2, "h", "w"]), [2], [end], [2]))
+            report = Import(model, samples=samples(1, 2, 8, 8)).report
+            self.assertEqual("runs only at 8x8" in report, pinned)
+
+    def test_zeros_and_ones_are_whole_numbers(self):
+        x = np.float32(random.integers(0, 2, (1, 2, 8, 8)))
+        imported = Import(one_convolution(weights(2, 2, 3, 3)), samples=[{"x": x}])
+        self.assertEqual(imported.graph["meta"]["io"]["x"]["scale"], 1)
 
     def test_pooled_classifier_in_nhwc(self):
         model = classifier(pooled=True)
@@ -219,6 +240,9 @@ class Quality(unittest.TestCase):
         )
         data.write_bytes(b"short")
         self.assertIn("is cut short", Import(path, samples=samples(1, 4, 8, 8)).errors)
+        data.unlink()
+        data.symlink_to(Path(__file__).resolve())
+        self.assertIn("within the model's", Import(path, samples=samples(1, 4, 8, 8)).errors)
 
     def test_transposed_auto_pad(self):
         x, taps = np.float32([[[[1, 2]]]]), np.float32([[[[1, 10, 100]]]])
@@ -252,6 +276,15 @@ class Refusals(unittest.TestCase):
             "'third' (Relu): its attribute novelty is not supported",
         )
 
+    def test_later_faults_are_not_hidden(self):
+        net = Net()
+        x = net.input("x", ["n", 2, 4, 4])
+        products = net.model(net.MatMul(net.MatMul(x, x, name="a"), x, name="b"))
+        self.fails(Import(products), 3, "'a' (MatMul)", "'b' (MatMul)")
+        quotients = net.model(net.Div(net.Div(net.Relu(x), x, name="c"), x, name="d"))
+        self.fails(Import(quotients, samples=samples(1, 2, 4, 4)), 3, "'c' (Div)", "'d' (Div)")
+        self.fails(Import(net.model(net.Softmax(x, axis=0))), 3, "over the batch")
+
     def test_a_graph_far_from_its_model(self):
         net = Net()
         y = net.Sin(net.Mul(net.input("x", [1, 2, 8, 8]), np.float32(1e6)))
@@ -266,6 +299,7 @@ class Refusals(unittest.TestCase):
         self.fails(Import(model, samples=samples(1, 3, 8, 8)), 2, "0.npy", "(1, 3, 8, 8)")
         self.fails(Import(model, samples=[{"x": good[0]["x"] * np.nan}]), 3, "not a number")
         self.fails(Import(model, "--report", SCRATCH / "no" / "r.html", samples=good), 2, "r.html")
+        self.fails(Import(model, "--report", SCRATCH / "model.wai", samples=good), 2, "different")
         (SCRATCH / "cut.jpg").write_bytes(b"\xff\xd8\xff")
         self.fails(Import(model, "--calibrate", SCRATCH / "cut.jpg"), 2, "cut.jpg", "JPEG")
         damaged = SCRATCH / "damaged.onnx"

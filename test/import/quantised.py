@@ -76,7 +76,10 @@ class Exactness(unittest.TestCase):
         real_w = net.DequantizeLinear(w, sw, np.zeros(4, np.int8), axis=0)
         real_bias = net.DequantizeLinear(bias, sx * sw, np.zeros(4, np.int32), axis=0)
         middle = through(net.Relu(net.Conv(x, real_w, real_bias, **SAME)), sm, zm)
-        imported = Import(net.model(through(net.Add(x, middle), sy, zy)))
+        model = net.model(through(net.Add(x, middle), sy, zy))
+        imported = Import(model)
+        quiet = [{"x": np.float32(q) / 1000}]
+        self.assertEqual(Import(model, samples=quiet, name="calibrated").graph, imported.graph)
 
         total = sums(q, zx, w) * exact(sx) * exact(sw)[:, None, None]
         total += (exact(bias) * exact(sx * sw))[:, None, None]
@@ -96,6 +99,14 @@ class Exactness(unittest.TestCase):
             expected = quantise(exact(np.tile(x, (1, 2, 1, 1))) * (3 if scaled else 1), scale, zero)
             self.same(imported(x=x)[0], expected)
             self.assertEqual(imported.graph["meta"]["io"]["x"]["scale"] == scale, not scaled)
+
+    def test_a_dequantised_constant_stays_exact(self):
+        x, c = integers(np.int8, 2, 1, 2, 8, 8)
+        half, zero = np.float32(0.5), np.int8(0)
+        net = Net()
+        a = net.DequantizeLinear(net.input("x", x.shape, np.int8), half, zero)
+        y = net.QuantizeLinear(net.Add(a, net.DequantizeLinear(c, half, zero)), half + half, zero)
+        self.same(Import(net.model(y))(x=x)[0], np.rint((x.astype(int) + c) / 2))
 
     def test_runtime_operators_are_within_a_step(self):
         x, zero = integers(np.uint8, 1, 6, 4, 4), np.uint8(128)

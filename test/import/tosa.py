@@ -191,6 +191,13 @@ class Tosa(unittest.TestCase):
             results.append(p.op("resize", [p.x, *lists], (1, 6, 12, 2), bits, attributes))
         self.agree(p, results)
 
+    def test_what_floats_cannot_follow(self):
+        p = Program(1, 4, 6, 4)
+        halves = p.op(
+            "arithmetic_right_shift", [p.x, p.const([[[[1]]]], 8)], p.x[2], 8, "round = true"
+        )
+        self.agree(p, [p.op("table", [halves, p.const(noise(8, 256), 8)], p.x[2], 8)])
+
     def test_product_of_two_tensors(self):
         for batch in 1, 3:
             p = Program(batch, 5, 5)

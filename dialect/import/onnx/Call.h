@@ -80,8 +80,8 @@ Value subtract(Assembler &net, const Value &a, const Value &b);
 Value applyFunction(Assembler &net, const Value &x, const std::function<double(double)> &function);
 /// These indices of one dimension. Along a side, that ties the model to its sides.
 Value picked(Assembler &net, const Value &x, int64_t axis, const Dims &indices);
-/// `layer`, repeated to the channels and the sides of `other` where it has only one.
-int broadcastTo(Assembler &net, int layer, int other);
+/// `layer` at the sides of `other`. The graph refuses a side that is neither 1 nor the other's.
+int atSidesOf(Assembler &net, int layer, int other);
 /// A constant as a layer of (C, H, W), where the model has it with these axes.
 int constantLayer(Assembler &net, const Constant &constant, const std::string &axes);
 /// Gives a list the rank at which it lies along `axis` of a tensor of `rank`.

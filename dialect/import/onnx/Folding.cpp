@@ -16,9 +16,10 @@ Values shape(const Call &call) {
   Constant all{{x.rank()}, {}, Type::Int64};
   for (int64_t dim : x.dims())
     all.data.push_back(double(dim));
-  for (const Digits &digits : x.view.digits)
-    all.sized.push_back(std::ranges::any_of(
-        digits, [](Digit digit) { return digit.axis == 'H' || digit.axis == 'W'; }));
+  for (int64_t axis = 0; axis < x.view.rank(); ++axis)
+    all.sized.push_back(x.view.spansSides(axis));
+  if (!x.constant)
+    call.net.measured.push_back(x.view.layer);
   auto end = [&](std::string_view name, int64_t absent) {
     int64_t given = call.integer(name, absent);
     return std::clamp<int64_t>(given < 0 ? given + x.rank() : given, 0, x.rank());

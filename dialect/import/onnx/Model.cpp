@@ -12,8 +12,15 @@ namespace {
 namespace proto = ::onnx;
 namespace fs = std::filesystem;
 
-std::string externalBytes(const proto::TensorProto &tensor, const fs::path &folder) {
-  fs::path location;
+bool isWithin(const fs::path &file, const fs::path &folder) {
+  std::error_code error;
+  fs::path inside = fs::relative(file, folder, error);
+  return !inside.empty() && *inside.begin() != "..";
+}
+
+std::string externalBytes(const proto::TensorProto &tensor, const fs::path &model) {
+  std::error_code error;
+  fs::path location, folder = model.has_parent_path() ? model.parent_path() : ".";
   uint64_t offset = 0, length = UINT64_MAX;
   for (const auto &entry : tensor.external_data()) {
     const std::string &text = entry.value();
@@ -25,9 +32,11 @@ std::string externalBytes(const proto::TensorProto &tensor, const fs::path &fold
                       .ec == std::errc(),
               "the external data of '", tensor.name(), "' has a bad ", entry.key());
   }
-  require(!location.empty() && location.is_relative() && *location.begin() != "..",
+  // A hub's cache links both files to another folder.
+  require(!location.empty() && location.is_relative() &&
+              (isWithin(folder / location, folder) ||
+               isWithin(folder / location, fs::canonical(model, error).parent_path())),
           "the external data of '", tensor.name(), "' must lie within the model's folder");
-  std::error_code error;
   uint64_t size = fs::file_size(folder / location, error);
   require(!error, "cannot read the external data '", location.string(), "': ", error.message());
   if (length == UINT64_MAX)
@@ -60,13 +69,13 @@ std::string typedBytes(const proto::TensorProto &tensor) {
 
 struct Parsed {
   std::shared_ptr<proto::ModelProto> file = std::make_shared<proto::ModelProto>();
-  fs::path folder;
+  fs::path path;
 
   LazyConstant lazy(const proto::TensorProto &tensor) const {
     return [owner = *this, &tensor] {
       Constant constant{{tensor.dims().begin(), tensor.dims().end()}, {}, Type(tensor.data_type())};
       std::string bytes = tensor.data_location() == proto::TensorProto::EXTERNAL
-                              ? externalBytes(tensor, owner.folder)
+                              ? externalBytes(tensor, owner.path)
                           : tensor.has_raw_data() ? tensor.raw_data()
                                                   : typedBytes(tensor);
       constant.data = decodeElements(bytes, constant.type, elementsOf(constant.dims));
@@ -99,7 +108,7 @@ bool isStandard(const std::string &domain) { return domain.empty() || domain == 
 
 Result<Model> parseModel(std::string_view bytes, const std::string &path) {
   Parsed parsed;
-  parsed.folder = fs::path(path).parent_path();
+  parsed.path = path;
   google::protobuf::LogSilencer silence;
   if (bytes.size() > INT32_MAX || !parsed.file->ParseFromArray(bytes.data(), int(bytes.size())) ||
       parsed.file->graph().output().empty())

@@ -84,6 +84,9 @@ struct Run {
 
 Value sliced(Assembler &net, const Value &operand, int64_t axis, Run run) {
   int64_t size = operand.dims()[axis];
+  if (!operand.constant && operand.view.spansSides(axis) && !run.followsSides &&
+      !net.network.declaresSides)
+    net.pin();
   if (run.count == size && run.step == 1)
     return operand;
   Dims indices;
@@ -126,7 +129,9 @@ Values slice(const Call &call) {
     };
     int64_t first = place(starts[index], 0), end = place(ends[index], step < 0 ? -1 : 0);
     int64_t count = size == 0 ? 0 : (end - first + step - (step < 0 ? -1 : 1)) / step;
-    bool follows = starts[index] >= 0 && (ends[index] >= size || (ends[index] < 0 && step == 1));
+    // A model that was exported at one size has its sides written where "the end" was meant.
+    bool open = ends[index] >= (call.net.network.declaresSides ? size : INT32_MAX);
+    bool follows = starts[index] >= 0 && (open || (ends[index] < 0 && step == 1));
     x = sliced(call.net, x, axis, {first, std::max<int64_t>(count, 0), step, follows});
   }
   return {x};
@@ -282,15 +287,15 @@ Values expand(const Call &call) {
   Shape own = net.shapeOf(x.layer), wanted{size('C'), size('H'), size('W')};
   requireShape(wanted.elements() * net.batch == elementsOf(dims), "it repeats along the batch");
   // The sides are those of some other tensor, as in `expand_as`, and follow it at any size.
-  int like = int(net.network.layers.size()) - 1;
-  while (like >= 0 &&
-         (net.shapeOf(like).height != wanted.height || net.shapeOf(like).width != wanted.width))
-    --like;
+  if (!call.folded(1).isSized() && !net.network.declaresSides)
+    net.pin();
+  int like = net.measuredAt(wanted.height, wanted.width);
+  for (int other = 0; like < 0 && other < std::ssize(net.network.layers); ++other)
+    if (net.shapeOf(other).height == wanted.height && net.shapeOf(other).width == wanted.width)
+      like = other;
   require(like >= 0, "it repeats an activation to sides that no other has");
   int layer = own.channels == wanted.channels ? x.layer : net.take(x.layer, Dims(wanted.channels));
-  if (net.shapeOf(like).channels != wanted.channels)
-    like = net.take(like, Dims(wanted.channels));
-  return {net.viewOf(broadcastTo(net, layer, like), *x.axes, x.type)};
+  return {net.viewOf(atSidesOf(net, layer, like), *x.axes, x.type)};
 }
 
 Values dropout(const Call &call) {

@@ -36,6 +36,14 @@ View raised(Assembler &net, const View &x, int64_t rank) {
   return net.viewOf(plain.layer, std::string(rank - x.rank(), '1') + *plain.axes, x.type);
 }
 
+int broadcastTo(Assembler &net, int layer, int other) {
+  Shape own = net.shapeOf(layer), wanted = net.shapeOf(other);
+  if (own.channels < wanted.channels)
+    layer = net.take(layer, Dims(wanted.channels));
+  bool spread = own.height >= wanted.height && own.width >= wanted.width;
+  return spread ? layer : atSidesOf(net, layer, other);
+}
+
 View combineLayers(Assembler &net, Kind kind, int a, int b, const View &like) {
   int first = broadcastTo(net, a, b), second = broadcastTo(net, b, a);
   return net.viewOf(net.add({kind, {first, second}}), *like.axes, like.type);
@@ -228,14 +236,9 @@ Constant alongAxis(const Constant &list, int64_t axis, int64_t rank) {
   return list.reshaped(dims);
 }
 
-int broadcastTo(Assembler &net, int layer, int other) {
-  Shape own = net.shapeOf(layer), wanted = net.shapeOf(other);
-  if (own.channels < wanted.channels)
-    layer = net.take(layer, Dims(wanted.channels));
-  if (own.height >= wanted.height && own.width >= wanted.width)
-    return layer;
-  if (wanted.channels < own.channels)
-    other = net.take(other, Dims(own.channels));
+int atSidesOf(Assembler &net, int layer, int other) {
+  if (int64_t channels = net.shapeOf(layer).channels; net.shapeOf(other).channels != channels)
+    other = net.take(other, Dims(channels));
   return net.add({Kind::Expand, {layer, other}});
 }
 
@@ -254,6 +257,10 @@ int constantLayer(Assembler &net, const Constant &constant, const std::string &a
   if (sizes[0] * sizes[1] > 1 || constant.isSized())
     net.pin();
   Constant elements = constant.strided(sizes, strides);
+  // What was dequantised keeps its integers, so that it stays exact.
+  double step = !elements.steps.empty() && allEqual(elements.steps) ? elements.steps[0] : 1;
+  for (double &value : elements.data)
+    value = step == 1 ? value : std::rint(value / step);
   Layer layer{.kind = Kind::Constant,
               .shape = {sizes[2], sizes[0], sizes[1]},
               .weights = {elements.data.begin(), elements.data.end()}};
@@ -261,7 +268,8 @@ int constantLayer(Assembler &net, const Constant &constant, const std::string &a
     layer.exact = [planar = elements.transposed({2, 0, 1})](GraphBuilder &graph, auto &) {
       return graph.add("constant", {}, {{"shape", planar.dims}, {"data", planar.integers()}});
     };
-  return net.add(std::move(layer));
+  int index = net.add(std::move(layer));
+  return step == 1 ? index : net.affine(index, {step});
 }
 
 Value applyFunction(Assembler &net, const Value &x, const Function &function) {

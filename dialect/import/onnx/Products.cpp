@@ -58,8 +58,8 @@ void cropTransposed(const Call &call, const View &x, Window &window) {
 }
 
 Values convolution(const Call &call, bool transposed) {
-  View x = spatialOperand(call);
   const Constant &given = call.constant(1);
+  View x = spatialOperand(call);
   requireShape(given.rank() == x.rank(), "its weights and its operand differ in rank");
   Layer conv{.kind = Kind::Conv,
              .window = windowOf(call, {given.dims.begin() + 2, given.dims.end()}),

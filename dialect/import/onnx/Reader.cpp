@@ -22,7 +22,7 @@ const View &Call::real(size_t operand) const {
 }
 
 const Constant &Call::folded(size_t operand) const {
-  requireShape(at(operand).constant != nullptr, "operand ", operand, " must be a constant");
+  require(at(operand).constant != nullptr, "operand ", operand, " must be a constant");
   return *in[operand].constant;
 }
 
@@ -173,6 +173,7 @@ private:
         require(axis != 'C' || sample.size() == dims.size(), "its number of channels is not fixed");
         size = sample.size() == dims.size() ? sample[index] : options.sides[axis == 'W'];
       }
+      net.batchVaries |= size == 0;
       sizes[axis] = std::max<int64_t>(size, 1);
       port.axes.emplace_back(1, axis);
     }

@@ -50,7 +50,7 @@ Value reduce(Assembler &net, const Value &operand, const Dims &axes, Fold fold) 
     letters += (*x.axes)[axisWithin(axis, x.rank())];
   auto over = [&](char axis) { return letters.find(axis) != std::string::npos; };
   auto lacks = [&](char axis) { return x.axes->find(axis) == std::string::npos; };
-  requireShape(!over('N') || net.batch == 1, "it reduces over the batch");
+  requireShape(!over('N') || (net.batch == 1 && !net.batchVaries), "it reduces over the batch");
   Shape shape = net.shapeOf(x.layer);
   Window window{.kernel = {over('H') ? shape.height : 1, over('W') ? shape.width : 1}};
   int layer = x.layer;

@@ -205,9 +205,21 @@ Values resize(const Call &call) {
     enlarges &= !sampler.dependsOnSides(s) && Interval{1, 64}.contains(s.enlargement());
     reduces &= !sampler.dependsOnSides(s) && Interval{1, 64}.contains(s.reduction());
   }
-  if (enlarges || reduces)
-    return {
-        net.viewOf((enlarges ? enlarged : reduced)(net, x.layer, sampler, sides), *x.axes, x.type)};
+  // Sizes that the model computes need not keep their factor at other sides. If they are another
+  // tensor's, the result is held to that one's; else they must come from the operand's own.
+  bool computed = call.has(3) && call.folded(3).isSized();
+  Shape own = net.shapeOf(x.layer);
+  int like = !computed ? -1
+                       : net.measuredAt(own.height * sides[0].enlargement(),
+                                        own.width * sides[1].enlargement());
+  if (like >= 0 && own.height * own.width == 1)
+    return {net.viewOf(atSidesOf(net, x.layer, like), *x.axes, x.type)};
+  if (computed && (!enlarges || (like < 0 && net.measuredAt(own.height, own.width) < 0)))
+    net.pin();
+  if (enlarges || reduces) {
+    int layer = (enlarges ? enlarged : reduced)(net, x.layer, sampler, sides);
+    return {net.viewOf(like < 0 ? layer : atSidesOf(net, layer, like), *x.axes, x.type)};
+  }
   Value y = x;
   for (int64_t axis = 0; axis < x.rank(); ++axis)
     if (stretches[axis].times != stretches[axis].over)

@@ -61,6 +61,11 @@ Dims View::dims() const {
   return sizes;
 }
 
+bool View::spansSides(int64_t axis) const {
+  auto isSide = [](char letter) { return letter == 'H' || letter == 'W'; };
+  return (axes && isSide((*axes)[axis])) || std::ranges::any_of(digits[axis], isSide, &Digit::axis);
+}
+
 View View::of(int other) const { return {other, digits, axes, type}; }
 
 View View::reshaped(const Dims &shape) const {
@@ -116,6 +121,13 @@ int Assembler::add(Layer layer) {
 void Assembler::pin() {
   if (network.pinnedBy.empty())
     network.pinnedBy = joinText("'", nodeName, "' (", nodeOp, ")");
+}
+
+int Assembler::measuredAt(int64_t height, int64_t width) const {
+  auto found = std::find_if(measured.rbegin(), measured.rend(), [&](int layer) {
+    return shapeOf(layer).height == height && shapeOf(layer).width == width;
+  });
+  return found == measured.rend() ? -1 : *found;
 }
 
 int Assembler::affine(int layer, Reals scale, Reals offset) {

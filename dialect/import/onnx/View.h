@@ -29,6 +29,8 @@ struct View {
 
   Dims dims() const;
   int64_t rank() const { return std::ssize(digits); }
+  /// Whether a dimension's length follows the height or the width.
+  bool spansSides(int64_t axis) const;
   View reshaped(const Dims &shape) const;
   View transposed(const Dims &order) const;
   /// The same view of another layer of the same shape.
@@ -43,12 +45,16 @@ class Assembler {
 public:
   Network network;
   int64_t batch = 1; ///< The graph takes one item of it at a time.
+  bool batchVaries = false;
+  std::vector<int> measured; ///< The layers whose shapes the model has asked for.
   std::string nodeName, nodeOp;
 
   int add(Layer layer);
   Shape shapeOf(int layer) const { return network.layers[layer].shape; }
   /// Notes that the node holds only at the sides for which the model is being read.
   void pin();
+  /// The latest of the `measured` layers that has these sides, or -1.
+  int measuredAt(int64_t height, int64_t width) const;
   int affine(int layer, Reals scale, Reals offset = {0});
   int take(int layer, const Dims &indices);
 

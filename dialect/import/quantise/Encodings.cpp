@@ -17,7 +17,9 @@ struct Quantisers {
   std::vector<Encoding> encodings; ///< A scale of 0 for one that is not the layer's own.
 };
 
-std::optional<Quantisers> quantisersAfter(const Network &network, int index) {
+/// `later` has the answers for the layers after it.
+std::optional<Quantisers> quantisersAfter(const Network &network, int index,
+                                          const std::vector<std::optional<Quantisers>> &later) {
   if (std::ranges::count(network.outputs, index, &Port::layer) > 0)
     return std::nullopt;
   Quantisers found;
@@ -32,7 +34,7 @@ std::optional<Quantisers> quantisersAfter(const Network &network, int index) {
                              int64_t(layer.offset[0]),
                              {int64_t(layer.lo), int64_t(layer.hi)}}};
     else if (layer.kind == Kind::Affine || layer.kind == Kind::Clip || layer.selects())
-      further = quantisersAfter(network, next);
+      further = later[next];
     if (!further || further->encodings.empty())
       return std::nullopt;
     for (int64_t c = 0; c < layer.shape.channels; ++c) {
@@ -43,7 +45,9 @@ std::optional<Quantisers> quantisersAfter(const Network &network, int index) {
         found.peak = std::max(found.peak, (further->peak + std::abs(offset)) / std::abs(scale));
     }
     for (Encoding encoding : further->encodings)
-      found.encodings.push_back(rounds || layer.selects() ? encoding : Encoding{0});
+      if (Encoding own = rounds || layer.selects() ? encoding : Encoding{0};
+          std::ranges::count(found.encodings, own) == 0)
+        found.encodings.push_back(own);
   }
   return found;
 }
@@ -51,10 +55,13 @@ std::optional<Quantisers> quantisersAfter(const Network &network, int index) {
 } // namespace
 
 std::optional<Encoding> impliedEncoding(const Network &network, int input, bool own) {
-  std::optional<Quantisers> found = quantisersAfter(network, input);
+  std::vector<std::optional<Quantisers>> all(network.layers.size());
+  for (int index = int(all.size()) - 1; index >= input; --index)
+    all[index] = quantisersAfter(network, index, all);
+  const std::optional<Quantisers> &found = all[input];
   if (!found || found->peak == 0)
     return std::nullopt;
-  if (allEqual(found->encodings) && found->encodings[0].scale != 0)
+  if (found->encodings.size() == 1 && found->encodings[0].scale != 0)
     return found->encodings[0];
   return own ? std::nullopt : std::optional(fixedPoint(found->peak, 30));
 }
@@ -70,7 +77,7 @@ Encoding calibratedEncoding(const Network &network, int input, const std::vector
       pixels &= std::abs(value * 255.0 - std::rint(value * 255.0)) < 1e-4;
     }
   double peak = std::max(-lo, hi);
-  if (pixels && lo == 0 && hi <= 1 && (hi == 0 || hi > 0.5 / 255))
+  if (pixels && !whole && lo == 0 && hi <= 1 && hi > 0.5 / 255)
     return {1.0 / 255, 0, Interval::of<uint8_t>()};
   if (whole && lo == 0 && hi > 127 && hi <= 255)
     return {1, 0, Interval::of<uint8_t>()};

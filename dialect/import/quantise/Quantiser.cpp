@@ -67,15 +67,21 @@ Result<QuantisedNetwork> Quantiser::run() {
   result.widths.resize(network.layers.size());
   for (const Port &port : network.outputs)
     graph.reserveName(port.name);
-  for (int index = 0; index < std::ssize(network.layers); ++index) {
+  std::optional<Failure> faults;
+  for (int index = 0; index < std::ssize(network.layers) && graph.status(); ++index) {
+    const Layer &layer = network.layers[index];
     Result<Scaled> value = lower(index);
     if (Status status = value ? graph.status() : value.failure(); !status) {
-      const Layer &layer = network.layers[index];
-      return Failure{status.failure().code,
-                     joinText("'", layer.name, "' (", layer.op, "): ", status.failure().message)};
+      if (!faults)
+        faults = Failure{status.failure().code, "these nodes cannot be imported:"};
+      faults->message +=
+          joinText("\n  '", layer.name, "' (", layer.op, "): ", status.failure().message);
     }
-    values.push_back(*value);
+    // Only element-wise layers refuse, so an operand can stand in while later faults are found.
+    values.push_back(value ? *value : Scaled(values[layer.in[0]]));
   }
+  if (faults)
+    return *faults;
   for (const Port &port : network.outputs)
     output(port);
   WAIOPS_TRY(graph.status());
