@@ -29,7 +29,7 @@ rm -rf "$reports"
 mkdir -p "$reports"
 status=0
 
-# run_tests BUILD TIER [UNIT TESTS TO LEAVE OUT]
+# run_tests BUILD TIER [A PATTERN OF TESTS TO LEAVE OUT]
 run_tests() {
   local labels=quick
   [[ $2 == full ]] && labels='quick|full'
@@ -39,7 +39,7 @@ run_tests() {
     grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
     status=1
   "$1/bin/waiops-lit" -sv --no-progress-bar --show-unsupported --param "tier=$2" \
-    --xunit-xml-output "$reports/$1-lit.xml" test || status=1
+    --filter-out "${3:-^$}" --xunit-xml-output "$reports/$1-lit.xml" test || status=1
 }
 
 python3 scripts/lint.py --junit "$reports/lint.xml" || status=1
@@ -47,7 +47,8 @@ run_tests build $tier
 if [[ $tier == full ]]; then
   cmake --preset sanitized
   cmake --build build-sanitized
-  run_tests build-sanitized quick 'Proofs\.' # their time goes to the solver
+  # These spend their time in the solver, the driver or Python.
+  run_tests build-sanitized quick 'Proofs\.|:: (docs|bench)/|execution/models|streams-vulkan'
 fi
 python3 scripts/tally.py "$reports"/*.xml || status=1
 exit $status

@@ -13,7 +13,8 @@ Features, for REQUIRES:
   sanitized   the build has ASan and UBSan
   full        lit was given `--param tier=full`
 
-Substitutions: %shared, %root (the checkout), %build, %corpus, %python.
+Substitutions: %shared, %root (the checkout), %build, %corpus, %python; and %{share},
+the vectors that the full tier gives each lavapipe target: a quarter, or `--param share=1/1`.
 """
 
 import os
@@ -66,6 +67,7 @@ features |= runs | {"native": any(runs.values())}
 config.available_features.update(name for name, present in features.items() if present)
 
 config.substitutions += [
+    ("%{share}", lit_config.params.get("share", "1/4")),
     ("%shared", str(shared)),
     ("%root", str(root)),
     ("%build", str(build)),

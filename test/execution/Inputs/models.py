@@ -22,7 +22,7 @@ def digests(model, line, flags):
 
 def sides(model, line, flags):
     """Sides that fill no tile, and that leave part of the last one empty."""
-    for size in "1x1", arguments.odd:
+    for size in "1x1", "37x53":
         bench = ("waiops", "bench", model, "-i", MODELS / line["input"], "--size", size)
         got, wanted = (
             json.loads(output(*bench, "--time", "0", "--json", *device))["digest"]
@@ -52,7 +52,6 @@ CHECKS = {check.__name__: check for check in (digests, sides, matrices)}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("check", choices=CHECKS)
 parser.add_argument("--only", nargs="+")
-parser.add_argument("--odd", default="37x53", help="the larger size for `sides`")
 arguments, waiops_flags = parser.parse_known_args()
 expected = map(json.loads, (MODELS / "expected.jsonl").read_text().splitlines())
 lines = {Path(line["model"]).stem: line for line in expected}
