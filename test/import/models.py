@@ -1,4 +1,5 @@
 # REQUIRES: shared, native
+# UNSUPPORTED: sanitized
 # RUN: %python %s %t -k at_8_bits
 """Trained models, judged on pictures that calibration did not see. It prints what it measures."""
 

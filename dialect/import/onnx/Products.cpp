@@ -107,7 +107,7 @@ View multiplyByMatrix(Assembler &net, const View &x, Constant weights) {
 }
 
 Values gemm(const Call &call) {
-  View x = call.real(0);
+  const View &x = call.real(0);
   const Constant &weights = call.constant(1);
   requireShape(x.rank() == 2 && weights.rank() == 2, "its operands must be matrices");
   Assembler &net = call.net;
