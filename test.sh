@@ -29,12 +29,12 @@ rm -rf "$reports"
 mkdir -p "$reports"
 status=0
 
-# run_tests BUILD TIER [A PATTERN OF TESTS TO LEAVE OUT]
+# run_tests BUILD TIER [A PATTERN OF LIT TESTS TO LEAVE OUT]
 run_tests() {
   local labels=quick
   [[ $2 == full ]] && labels='quick|full'
   rm -rf "$1/test/cache"
-  ctest --test-dir "$1" -j "$(nproc)" -L "$labels" -E "${3:-^$}" --no-tests=error \
+  ctest --test-dir "$1" -j "$(nproc)" -L "$labels"  --no-tests=error \
     --output-on-failure --output-junit "$reports/$1-unit.xml" |
     grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
     status=1
@@ -47,8 +47,8 @@ run_tests build $tier
 if [[ $tier == full ]]; then
   cmake --preset sanitized
   cmake --build build-sanitized
-  # These spend their time in the solver, the driver or Python.
-  run_tests build-sanitized quick 'Proofs\.|:: (docs|bench)/|execution/models|streams-vulkan'
+  # These spend their time in the driver or in Python.
+  run_tests build-sanitized quick '::  (docs|bench)/|execution/models|streams-vulkan'
 fi
 python3 scripts/tally.py "$reports"/*.xml || status=1
 exit $status
