@@ -34,7 +34,7 @@ run_tests() {
   local labels=quick
   [[ $2 == full ]] && labels='quick|full'
   rm -rf "$1/test/cache"
-  ctest --test-dir "$1" -j "$(nproc)" -L "$labels"  --no-tests=error \
+  ctest --test-dir "$1" -j "$(nproc)" -L "$labels" --no-tests=error \
     --output-on-failure --output-junit "$reports/$1-unit.xml" |
     grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
     status=1
