@@ -2,7 +2,7 @@
 # Sets up, builds, lints and tests, and ends with the line "N passed, N failed, N skipped".
 #
 #   ./test.sh           the quick tier, which CI runs
-#   ./test.sh --full    adds every target in every mode, more random graphs, the longer proofs,
+#   ./test.sh --full    adds every target in every mode, more random graphs, wheels,
 #                       and the quick tier again under ASan and UBSan
 set -euo pipefail
 cd "$(dirname "$0")"
