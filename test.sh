@@ -46,7 +46,8 @@ python3 scripts/lint.py --junit "$reports/lint.xml" || status=1
 run_tests build $tier
 if [[ $tier == full ]]; then
   cmake --preset sanitized
-  cmake --build build-sanitized
+  # The build runs the compiler, which needs the options that test/Environment.cmake explains.
+  ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0 cmake --build build-sanitized
   # These spend their time in the driver or in Python.
   run_tests build-sanitized quick '::  (docs|bench)/|execution/models|streams-vulkan'
 fi
