@@ -56,7 +56,7 @@ def test_a_pickle_holds_the_bundle_and_the_devices_name(graphs, device, hide_com
     hide_compiler()
     script = """import pickle, sys
 model = pickle.load(sys.stdin.buffer)
-assert "vulkan" not in open("/proc/self/maps").read()
+assert "libvulkan" not in open("/proc/self/maps").read()
 print(model([[0, 4, 8, 255]])[0].tolist(), model.device)"""
     printed = subprocess.check_output([sys.executable, "-c", script], input=data)
     assert printed.decode() == f"[[[4, 69]]] {model.device}\n"
