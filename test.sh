@@ -49,7 +49,7 @@ if [[ $tier == full ]]; then
   # The build runs the compiler, which needs the options that test/Environment.cmake explains.
   ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0 cmake --build build-sanitized
   # These spend their time in the driver or in Python.
-  run_tests build-sanitized quick '::  (docs|bench)/|execution/models|streams-vulkan'
+  run_tests build-sanitized quick ':: (docs|bench)/|execution/models|streams-vulkan'
 fi
 python3 scripts/tally.py "$reports"/*.xml || status=1
 exit $status
