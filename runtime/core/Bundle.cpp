@@ -34,11 +34,14 @@ private:
   void add(const fb::Port &) {}
   void add(const fb::Condition &it) { addAll(it.site(), it.message()); }
   void add(const fb::ShapeTable &it) { addAll(it.expressions(), it.conditions()); }
+  void add(const fb::RowTable &it) {
+    addAll(it.heights(), it.length_scalars(), it.links(), it.names(), it.results());
+  }
   void add(const fb::Kernel &it) { addAll(it.code()); }
   void add(const fb::Probe &it) { addAll(it.expected()); }
   void add(const fb::Dispatch &it) { addAll(it.name(), it.bindings(), it.parameters()); }
   void add(const fb::Signature &it) {
-    addAll(it.inputs(), it.scalars(), it.outputs(), it.shapes(), it.meta());
+    addAll(it.inputs(), it.scalars(), it.outputs(), it.shapes(), it.meta(), it.rows());
   }
   void add(const fb::Variant &it) {
     addAll(it.name(), it.target(), it.probe(), it.expressions(), it.limits(), it.buffers(),

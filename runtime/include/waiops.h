@@ -228,7 +228,7 @@ typedef struct waiops_session waiops_session;
 
 typedef struct waiops_session_options {
   size_t struct_size;
-  uint64_t memory_cap; /* The most `peak_bytes` that a decode may need; 0 for no cap. */
+  uint64_t memory_cap; /* The most `peak_bytes`; 0 for no cap. Larger decodes run in bands. */
   int poison;          /* Fills outputs and working memory with junk before each decode. */
   uint32_t timeout_ms; /* How long to wait for the device. 0: a minute, or an hour for software. */
   /* The caller supplies the working memory on the CPU: see waiops_session_bind_workspace(). */
@@ -271,6 +271,7 @@ typedef struct waiops_memory_info {
   uint64_t peak_bytes;      /* What a decode works in, less weights, inputs and outputs. */
   uint64_t device_bytes;    /* All the device memory that it needs, the model's weights included. */
   uint64_t workspace_bytes; /* For waiops_session_bind_workspace(). 0 on a Vulkan device. */
+  uint64_t bands;           /* 1 unless the decode is too large to run whole. */
 } waiops_memory_info;
 
 WAIOPS_API waiops_status waiops_session_create(waiops_model *model,
