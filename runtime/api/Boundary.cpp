@@ -6,7 +6,8 @@ namespace {
 static_assert(WAIOPS_MALFORMED == static_cast<int>(Code::Malformed) &&
               WAIOPS_OVERFLOW == static_cast<int>(Code::Overflow) &&
               WAIOPS_USAGE == static_cast<int>(Code::Usage) &&
-              WAIOPS_INTERNAL == static_cast<int>(Code::Internal));
+              WAIOPS_INTERNAL == static_cast<int>(Code::Internal) &&
+              WAIOPS_CANCELLED == static_cast<int>(kCancelled));
 
 thread_local std::string lastMessage, lastSite;
 
@@ -66,6 +67,8 @@ Result<HostBuffer> bufferFrom(const waiops_buffer *buffer) {
 const char *waiops_version() { return WAIOPS_VERSION; }
 
 const char *waiops_status_name(waiops_status status) {
+  if (status == WAIOPS_CANCELLED)
+    return "cancelled";
   // Every name is a whole string literal, and so ends in a NUL.
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   return status == WAIOPS_OK ? "ok" : waiops::nameOf(static_cast<waiops::Code>(status)).data();

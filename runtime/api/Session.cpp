@@ -309,7 +309,7 @@ Status Session::submit() {
 }
 
 Status Session::collect() {
-  WAIOPS_ASSIGN(std::optional<StrayInput> stray, executor->finish());
+  WAIOPS_ASSIGN(std::optional<StrayInput> stray, executor->finish(options.progress));
   if (stray)
     return refuse(*stray);
   for (size_t index = 0; index < boundOutputs.size(); ++index) {
@@ -332,7 +332,8 @@ Status Session::wait() {
   return status;
 }
 
-Result<Timings> Session::profile(const ProfileOptions &profileOptions) {
+Result<Timings> Session::profile(ProfileOptions profileOptions) {
+  profileOptions.progress = options.progress.part(0, 0);
   WAIOPS_TRY(requireIdle());
   WAIOPS_TRY(requireShapes());
   Status staged = stage();

@@ -9,6 +9,7 @@ namespace waiops {
 struct SessionOptions {
   std::optional<uint64_t> memoryCap;
   ExecutorOptions executor;
+  Progress progress;
 };
 
 struct MemoryNeeds {
@@ -32,7 +33,7 @@ public:
   Status bindWorkspace(void *data, size_t bytes);
   Status submit();
   Status wait();
-  Result<Timings> profile(const ProfileOptions &options);
+  Result<Timings> profile(ProfileOptions options);
 
   Status resetState();
   Result<Shape> stateShape(size_t index) const;

@@ -7,6 +7,7 @@
 #include "runtime/core/Crew.h"
 #include "runtime/core/DeviceMemory.h"
 #include "runtime/core/Plan.h"
+#include "runtime/core/Progress.h"
 #include "runtime/core/Target.h"
 
 #include <chrono>
@@ -21,11 +22,12 @@ struct ExecutorOptions {
   bool poison = false;
   bool frugal = false;          ///< Holds no more memory than the current plan needs.
   bool callerWorkspace = false; ///< Works in what Executor::setWorkspace() gives it.
-  std::optional<std::chrono::milliseconds> timeout;
+  std::optional<std::chrono::milliseconds> timeout; ///< For each submission.
 };
 
 struct ProfileOptions {
   std::chrono::milliseconds warmUp{300}, measure{300};
+  Progress progress;
 };
 
 /// What the driver says of a compiled kernel; -1 where it says nothing.
@@ -67,7 +69,8 @@ public:
 
   /// The attached memory lasts until finish(). States are always attached.
   virtual Status start(const Attachments &attachments) = 0;
-  virtual Result<std::optional<StrayInput>> finish() = 0;
+  /// A short decode reports no progress. After kCancelled, nothing is left running.
+  virtual Result<std::optional<StrayInput>> finish(const Progress &progress) = 0;
 
   /// In place of start() and finish().
   virtual Result<Timings> profile(const Attachments &attachments,

@@ -64,7 +64,7 @@ bool Executor::redirect(size_t port, const Attachment &attachment, unsigned port
   return inPlace;
 }
 
-std::optional<StrayInput> Executor::import() {
+std::optional<StrayInput> Executor::import(Pulse &pulse) {
   if (options.poison)
     poison();
   routes.clear();
@@ -77,7 +77,7 @@ std::optional<StrayInput> Executor::import() {
   }
   for (const PlannedDispatch &planned : plan.dispatches)
     if (program.dispatchOf(planned).stage == fb::Stage::Import)
-      program.run(planned, space, &routes);
+      program.run(planned, space, pulse, &routes);
   return std::nullopt;
 }
 
@@ -86,8 +86,9 @@ Status Executor::start(const Attachments &attachments) {
   return ok();
 }
 
-Result<std::optional<StrayInput>> Executor::finish() {
-  if (std::optional<StrayInput> stray = import())
+Result<std::optional<StrayInput>> Executor::finish(const Progress &progress) {
+  Pulse pulse(progress, plan.dispatches);
+  if (std::optional<StrayInput> stray = import(pulse))
     return stray;
   size_t firstPort = attached.inputs.size();
   for (size_t index = 0; index < attached.outputs.size(); ++index)
@@ -95,7 +96,8 @@ Result<std::optional<StrayInput>> Executor::finish() {
              program.variant.outputs[index]->element_bytes);
   for (const PlannedDispatch &planned : plan.dispatches)
     if (program.dispatchOf(planned).stage != fb::Stage::Import)
-      program.run(planned, space, &routes);
+      program.run(planned, space, pulse, &routes);
+  WAIOPS_TRY(pulse.status());
   for (size_t index = 0; index < attached.outputs.size(); ++index)
     if (attached.outputs[index].memory && !space.buffers[routes.bufferFor(firstPort + index)])
       std::ranges::copy(output(index), bytesOf(attached.outputs[index]));
@@ -109,7 +111,8 @@ Result<Timings> Executor::profile(const Attachments &attachments,
   constexpr size_t kLeastDecodes = 3;
 
   attached = attachments;
-  if (import())
+  Pulse pulse(profileOptions.progress, plan.dispatches);
+  if (import(pulse))
     return Failure{Code::Usage, "a tensor to profile with has an element out of range"};
   Timings profile{.decodesPerSubmission = 1};
   for (const PlannedDispatch &planned : plan.dispatches)
@@ -121,17 +124,19 @@ Result<Timings> Executor::profile(const Attachments &attachments,
   auto sample = [&](std::chrono::milliseconds duration, size_t least) {
     decodes.clear();
     times.assign(profile.kernels.size(), {});
-    for (auto end = Clock::now() + duration; decodes.size() < least || Clock::now() < end;) {
+    Clock::time_point end = Clock::now() + duration;
+    while (!pulse.isCancelled() && (decodes.size() < least || Clock::now() < end)) {
       decodes.push_back(0);
       for (size_t index = 0; index < times.size(); ++index) {
         Clock::time_point start = Clock::now();
-        program.run(profile.kernels[index].dispatch, space);
+        program.run(profile.kernels[index].dispatch, space, pulse);
         decodes.back() += times[index].emplace_back(Microseconds(Clock::now() - start).count());
       }
     }
   };
   sample(profileOptions.warmUp, 1);
   sample(profileOptions.measure, kLeastDecodes);
+  WAIOPS_TRY(pulse.status());
 
   profile.medianMicroseconds = percentile(decodes, 0.5);
   profile.p95Microseconds = percentile(decodes, 0.95);

@@ -23,7 +23,7 @@ public:
   std::span<const uint8_t> output(size_t index) override;
 
   Status start(const Attachments &attachments) override;
-  Result<std::optional<StrayInput>> finish() override;
+  Result<std::optional<StrayInput>> finish(const Progress &progress) override;
   Result<Timings> profile(const Attachments &attachments,
                           const ProfileOptions &profileOptions) override;
 
@@ -32,7 +32,7 @@ private:
   /// Lets the kernels use the attachment's memory in place of the port's, if they can.
   bool redirect(size_t port, const Attachment &attachment, unsigned portBytes);
   /// Brings the inputs to their ports, and runs the Import stage.
-  std::optional<StrayInput> import();
+  std::optional<StrayInput> import(Pulse &pulse);
 
   const Program &program;
   ExecutorOptions options;

@@ -64,8 +64,9 @@ Status Program::load() {
     else if (variant.buffers[number]->kind == fb::BufferKind::Constants)
       std::ranges::copy(variant.constants, shared.buffers[number]);
   }
+  Pulse unheard({}, plan.dispatches);
   for (const PlannedDispatch &planned : plan.dispatches)
-    run(planned, shared);
+    run(planned, shared, unheard);
 
   // What only the initialisers read is done with.
   std::vector<bool> needed(variant.buffers.size());
@@ -120,7 +121,7 @@ Status Program::fit(Workspace &space, const Plan &plan, bool frugal) const {
   return ok();
 }
 
-void Program::run(const PlannedDispatch &planned, const Workspace &space,
+void Program::run(const PlannedDispatch &planned, const Workspace &space, Pulse &pulse,
                   const Routes *routes) const {
   const fb::DispatchT &dispatch = dispatchOf(planned);
   std::array<uint8_t *, kMaxBindings> bindings{};
@@ -132,11 +133,16 @@ void Program::run(const PlannedDispatch &planned, const Workspace &space,
       reinterpret_cast<KernelFunction>(code.data() + variant.kernels[dispatch.kernel]->entry);
   // The sanitisers look for a signature ahead of a function, and generated code has none.
   auto call = [&](uint32_t workgroup, uint32_t seat) __attribute__((no_sanitize("undefined"))) {
+    if (pulse.isCancelled())
+      return;
     kernel(bindings.data(), planned.parameters.data(), workgroup,
            space.scratch + seat * space.seatBytes);
+    if (seat == 0)
+      pulse.beat(planned, workgroup);
   };
   // By reference, or std::function would allocate room for it.
   pool.run(planned.workgroups, usefulThreads(planned), std::ref(call));
+  pulse.pass(planned);
 }
 
 } // namespace waiops::cpu

@@ -4,6 +4,7 @@
 #include "runtime/core/Backend.h"
 #include "runtime/core/Routes.h"
 #include "runtime/cpu/Memory.h"
+#include "runtime/cpu/Pulse.h"
 #include "runtime/cpu/ThreadPool.h"
 
 namespace waiops::cpu {
@@ -42,7 +43,8 @@ public:
   Status measure(Workspace &space, const Plan &plan) const;
   /// As measure(), with pages. Keeps those that are large enough, or with `frugal` just so.
   Status fit(Workspace &space, const Plan &plan, bool frugal) const;
-  void run(const PlannedDispatch &planned, const Workspace &space,
+  /// Once the pulse is cancelled, workgroups are left undone.
+  void run(const PlannedDispatch &planned, const Workspace &space, Pulse &pulse,
            const Routes *routes = nullptr) const;
 
   void share(uint32_t parts, const std::function<void(uint32_t)> &work) const {

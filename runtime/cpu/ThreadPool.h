@@ -14,7 +14,8 @@ namespace waiops::cpu {
 /// another.
 class ThreadPool {
 public:
-  /// `seat` is below the job's `seats`, and no two threads of a job have the same.
+  /// `seat` is below the job's `seats`, and no two threads of a job have the same. The caller has
+  /// 0.
   using Work = std::function<void(uint32_t item, uint32_t seat)>;
 
   /// `threads` counts the caller. The others start when a job first has use for them.

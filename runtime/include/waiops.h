@@ -62,7 +62,9 @@ typedef enum waiops_status {
   WAIOPS_NO_DEVICE = 34,     /* The device is absent, or can run no variant of the bundle. */
   WAIOPS_DEVICE_LIMIT = 35,  /* The decode is valid, but more than this device can hold. */
   WAIOPS_DEVICE_FAILED = 36, /* The device or its driver failed. */
-  WAIOPS_INTERNAL = 37       /* A bug in waiops. */
+  WAIOPS_INTERNAL = 37,      /* A bug in waiops. */
+  /* Only a session that has a progress callback gives this, and only when that asks for it. */
+  WAIOPS_CANCELLED = 38
 } waiops_status;
 
 /* The library's version, such as "0.1.0". */
@@ -226,13 +228,22 @@ WAIOPS_API waiops_status waiops_model_describe(const waiops_model *model, waiops
  * one computes, another of the same model can be converting and transferring. */
 typedef struct waiops_session waiops_session;
 
+/* Is called some times a second during a long waiops_session_wait(), on the thread that waits, and
+ * never during a short decode. `done` is an estimate, which rises from 0 towards 1; during
+ * waiops_session_profile() it is always 0. Return 0 to go on. Anything else ends the call with
+ * WAIOPS_CANCELLED, which leaves the outputs and the state as they were and the session ready for
+ * another submit. The callback must not use the session, and must return normally. */
+typedef int (*waiops_progress_callback)(void *user_data, double done);
+
 typedef struct waiops_session_options {
   size_t struct_size;
   uint64_t memory_cap; /* The most `peak_bytes`; 0 for no cap. Larger decodes run in bands. */
   int poison;          /* Fills outputs and working memory with junk before each decode. */
-  uint32_t timeout_ms; /* How long to wait for the device. 0: a minute, or an hour for software. */
+  uint32_t timeout_ms; /* For each submission to a queue. 0: a minute, or an hour for software. */
   /* The caller supplies the working memory on the CPU: see waiops_session_bind_workspace(). */
   uint64_t caller_workspace;
+  waiops_progress_callback progress; /* May be NULL. */
+  void *progress_data;               /* Its `user_data`. */
 } waiops_session_options;
 
 typedef struct waiops_shape {
@@ -303,7 +314,8 @@ WAIOPS_API waiops_status waiops_session_bind_output(waiops_session *session, siz
  * call is optional and `data` may be NULL. */
 WAIOPS_API waiops_status waiops_session_bind_workspace(waiops_session *session, void *data,
                                                        size_t size_bytes);
-/* Checks the inputs' ranges (WAIOPS_FIELD_RANGE), copies them, and starts the decode. */
+/* Checks the inputs' ranges (WAIOPS_FIELD_RANGE), copies them, and starts the decode. A long one
+ * is cut into short submissions, and all but the first are made by waiops_session_wait(). */
 WAIOPS_API waiops_status waiops_session_submit(waiops_session *session);
 /* Waits for the decode. Only on success are the outputs written and the state advanced. */
 WAIOPS_API waiops_status waiops_session_wait(waiops_session *session);

@@ -200,7 +200,7 @@ Status Executor::start(const Attachments &attachments) {
   return found->submission.submit();
 }
 
-Result<std::optional<StrayInput>> Executor::finish() {
+Result<std::optional<StrayInput>> Executor::finish(const Progress &) {
   Recording &running = recordings.front();
   WAIOPS_TRY(running.submission.wait());
   WAIOPS_TRY(readbacks.makeVisibleToHost());

@@ -16,7 +16,7 @@ public:
   std::span<uint8_t> input(size_t number) override { return uploads[number].mapped(); }
   std::span<const uint8_t> output(size_t index) override { return readbacks[index].mapped(); }
   Status start(const Attachments &attachments) override;
-  Result<std::optional<StrayInput>> finish() override;
+  Result<std::optional<StrayInput>> finish(const Progress &progress) override;
   Result<Timings> profile(const Attachments &attachments,
                           const ProfileOptions &profileOptions) override;
 

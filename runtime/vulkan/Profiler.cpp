@@ -15,8 +15,9 @@ constexpr double kMaxSubmissionMicroseconds = 200'000;
 
 class Profiler {
 public:
-  Profiler(const Program &program, const Plan &plan, Submission &submission)
-      : program(program), submission(submission) {
+  Profiler(const Program &program, const Plan &plan, Submission &submission,
+           const Progress &progress)
+      : program(program), submission(submission), progress(progress) {
     for (const PlannedDispatch &planned : plan.dispatches)
       if (program.dispatchOf(planned).stage == fb::Stage::Compute)
         dispatches.push_back(planned);
@@ -103,6 +104,7 @@ private:
     std::vector<double> times;
     Clock::time_point until = Clock::now() + duration;
     for (uint32_t runs = 0; runs < leastRuns || Clock::now() < until; ++runs) {
+      WAIOPS_TRY(progress.report(0));
       WAIOPS_TRY(submission.run());
       WAIOPS_ASSIGN(auto intervals, submission.intervals());
       times.insert(times.end(), intervals.begin(), intervals.end());
@@ -112,6 +114,7 @@ private:
 
   const Program &program;
   Submission &submission;
+  Progress progress;
   std::vector<PlannedDispatch> dispatches;
   std::vector<BufferSet> copies;
   std::vector<std::vector<Region>> rotations;
@@ -122,7 +125,7 @@ private:
 Result<Timings> profileCompute(const Program &program, const Plan &plan,
                                const std::vector<Region> &buffers, Submission &submission,
                                const ProfileOptions &options) {
-  Profiler profiler(program, plan, submission);
+  Profiler profiler(program, plan, submission, options.progress);
   Timings profile;
   WAIOPS_TRY(profiler.makeCopies(buffers));
   WAIOPS_TRY(profiler.timeDecodes(options, profile));
