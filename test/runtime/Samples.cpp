@@ -37,6 +37,13 @@ fb::InputT inputNamed(const char *name, int64_t lo, int64_t hi) {
   return input;
 }
 
+fb::PortT portAt(uint32_t buffer) {
+  fb::PortT port;
+  port.buffer = buffer;
+  port.element_bytes = 4;
+  return port;
+}
+
 fb::SignatureT signature() {
   fb::SignatureT signature;
   signature.max_elems = 1 << 20;
@@ -102,10 +109,10 @@ fb::VariantT variantNamed(const char *name) {
   dispatch("bias", Stage::Compute, {Y, Weight, Y}, one, zero);
   dispatch("export", Stage::Export, {Held, Y, Sum}, count, zero);
 
-  append(variant.inputs, {.buffer = X, .element_bytes = 4});
-  append(variant.inputs, {.buffer = Total, .element_bytes = 4});
+  append(variant.inputs, portAt(X));
+  append(variant.inputs, portAt(Total));
   for (int port = 0; port < 2; ++port)
-    append(variant.outputs, {.buffer = Y, .element_bytes = 4});
+    append(variant.outputs, portAt(Y));
   return variant;
 }
 
