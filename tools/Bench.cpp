@@ -52,6 +52,7 @@ std::string toJson(const Report &report) {
                                       {"end_to_end_us", report.result.endToEndUs},
                                       {"peak_bytes", profile.peakBytes},
                                       {"device_bytes", profile.deviceBytes},
+                                      {"bands", profile.bands},
                                       {"kernels", kernels}}) +
          "\n";
 }
@@ -86,6 +87,8 @@ std::string toText(const Report &report) {
     return tabulate(rows, "<<");
   rows.push_back({"memory", mebibytes(profile.peakBytes) + " MiB working; " +
                                 mebibytes(profile.deviceBytes) + " MiB in all"});
+  if (profile.bands > 1)
+    rows.push_back({"bands", std::to_string(profile.bands)});
   return tabulate(rows, "<<") + "\n" + kernelTable(profile.kernels);
 }
 

@@ -6,6 +6,7 @@ add_library(WaiopsCheck STATIC
   FieldRanges.cpp
   GraphRules.cpp
   Refusal.cpp
+  Rows.cpp
   Walk.cpp
   WideBounds.cpp)
 target_link_libraries(WaiopsCheck PUBLIC WaiopsOps PRIVATE Boost::headers)

@@ -20,6 +20,9 @@ public:
   const fb::SignatureT &signature() const { return recorded; }
   fb::SignatureT takeSignature() && { return std::move(recorded); }
 
+  /// Which of the shape table's expressions is a tensor's height.
+  uint32_t heightOf(size_t tensor) const { return tensors[tensor].height; }
+
   /// Steps 1 to 3 of a decode. Gives the shape of every tensor of the listing.
   Result<std::vector<Shape>> shapes(const DecodeArguments &arguments) const;
 

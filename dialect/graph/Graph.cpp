@@ -2,7 +2,7 @@
 
 #include "dialect/check/Certify.h"
 #include "dialect/check/Refusal.h"
-#include "dialect/check/Walk.h"
+#include "dialect/check/Rows.h"
 #include "dialect/graph/Json.h"
 #include "dialect/graph/Reader.h"
 #include "dialect/graph/Writer.h"
@@ -130,6 +130,12 @@ Certificate Graph::certificate() const {
   return certificate;
 }
 
-fb::SignatureT signatureOf(const Graph &graph) { return Walk(graph.listing()).takeSignature(); }
+fb::SignatureT signatureOf(const Graph &graph) {
+  Walk walk(graph.listing());
+  auto rows = std::make_unique<fb::RowTableT>(recordRows(graph.listing(), walk));
+  fb::SignatureT signature = std::move(walk).takeSignature();
+  signature.rows = std::move(rows);
+  return signature;
+}
 
 } // namespace waiops

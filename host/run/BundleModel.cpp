@@ -71,7 +71,8 @@ public:
     waiops_profile_info info = WAIOPS_INIT(waiops_profile_info);
     WAIOPS_TRY(checked(waiops_profile_describe(profile.get(), &info)));
 
-    DeviceProfile result{info.median_us, info.p95_us, memory.peak_bytes, memory.device_bytes};
+    DeviceProfile result{info.median_us, info.p95_us, memory.peak_bytes, memory.device_bytes,
+                         memory.bands};
     for (size_t index = 0; index < info.kernel_count; ++index) {
       waiops_kernel_info kernel = WAIOPS_INIT(waiops_kernel_info);
       WAIOPS_TRY(checked(waiops_profile_kernel_info(profile.get(), index, &kernel)));

@@ -27,7 +27,7 @@ struct KernelTime {
 /// A decode as the device sees it: from resident inputs to resident outputs.
 struct DeviceProfile {
   double medianUs = 0, p95Us = 0;
-  uint64_t peakBytes = 0, deviceBytes = 0;
+  uint64_t peakBytes = 0, deviceBytes = 0, bands = 1;
   std::vector<KernelTime> kernels;
 };
 

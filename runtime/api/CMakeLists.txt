@@ -1,4 +1,5 @@
 add_library(WaiopsRuntime STATIC
+  BandedDecode.cpp
   Boundary.cpp
   DeviceApi.cpp
   DeviceTensor.cpp
@@ -6,6 +7,7 @@ add_library(WaiopsRuntime STATIC
   ModelApi.cpp
   Session.cpp
   SessionApi.cpp
+  SessionBands.cpp
   SessionState.cpp
   TensorApi.cpp)
 target_include_directories(WaiopsRuntime PUBLIC ../include)

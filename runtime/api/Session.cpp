@@ -112,13 +112,32 @@ Status Session::plan(std::span<const Shape> inputs, std::span<const int64_t> new
     stateShapes.push_back(state ? std::optional(state.shape) : std::nullopt);
   WAIOPS_ASSIGN(DecodeShapes decode,
                 evaluateSignature(signature, {inputs, newScalars, stateShapes}));
-  WAIOPS_ASSIGN(Plan sizes,
-                planDecode(variant, decode, newScalars, model->backend->computeUnits()));
+  banded.reset();
+  Status whole = prepare(decode, newScalars, false);
+  bool tooLarge = !whole && whole.failure().code == Code::DeviceLimit;
+  WAIOPS_TRY(tooLarge ? planBands(decode, newScalars, whole.failure()) : whole);
+  scalars.assign(newScalars.begin(), newScalars.end());
+  shapes = std::move(decode);
+  return ok();
+}
+
+Result<Plan> Session::sizesOf(const DecodeShapes &decode, std::span<const int64_t> given,
+                              bool isBand) const {
+  WAIOPS_ASSIGN(Plan sizes, planDecode(variant, decode, given, model->backend->computeUnits()));
+  sizes.statesCrossHost = isBand;
+  // The whole inputs and outputs lie elsewhere, so a band's are working memory too.
+  if (isBand)
+    sizes.peakBytes = std::reduce(sizes.bufferBytes.begin(), sizes.bufferBytes.end());
   if (options.memoryCap && sizes.peakBytes > *options.memoryCap)
     return Failure{Code::DeviceLimit,
                    joinText("the decode needs ", sizes.peakBytes,
                             " bytes of working memory, and the cap is ", *options.memoryCap)};
-  needs.peakBytes = sizes.peakBytes;
+  return sizes;
+}
+
+Status Session::prepare(const DecodeShapes &decode, std::span<const int64_t> given, bool isBand) {
+  WAIOPS_ASSIGN(Plan sizes, sizesOf(decode, given, isBand));
+  needs = {.peakBytes = sizes.peakBytes};
   needs.deviceBytes = std::accumulate(sizes.bufferBytes.begin(), sizes.bufferBytes.end(),
                                       model->program->residentBytes());
   for (size_t index = 0; index < stateInputs.size(); ++index)
@@ -127,8 +146,6 @@ Status Session::plan(std::span<const Shape> inputs, std::span<const int64_t> new
 
   WAIOPS_TRY(executor->prepare(std::move(sizes)));
   needs.workspaceBytes = executor->workspaceBytes();
-  scalars.assign(newScalars.begin(), newScalars.end());
-  shapes = std::move(decode);
   return ok();
 }
 
@@ -216,11 +233,21 @@ Failure Session::refuse(StrayInput stray) const {
   return elementOutOfRange(signature, stray.number, held.shape, stray.position, value);
 }
 
-Status Session::attachInput(size_t number, TensorValue value) {
-  const fb::InputT &input = *signature.inputs[number];
+HostView Session::initialState(size_t index) const {
+  return {.first = &stateInput(index).state->init,
+          .inner = {shapes->inputs[stateInputs[index]].elements(), 0}};
+}
+
+Status Session::requireFits(size_t number, const TensorValue &value) const {
+  const std::string &name = signature.inputs[number]->name;
   if (!value)
-    return misuse("the tensor for '", input.name, "' has no value yet");
-  WAIOPS_TRY(checkSameShape(value.shape, shapes->inputs[number], input.name));
+    return misuse("the tensor for '", name, "' has no value yet");
+  return checkSameShape(value.shape, shapes->inputs[number], name);
+}
+
+Status Session::attachInput(size_t number, TensorValue value) {
+  WAIOPS_TRY(requireFits(number, value));
+  const fb::InputT &input = *signature.inputs[number];
   const TensorValue &held = heldInputs[number] = std::move(value);
   Attachment &attachment = attachments.inputs[number];
   attachment = attachmentOf(held, wrappingDifference(held.offset, variant.inputs[number]->offset));
@@ -257,6 +284,8 @@ Status Session::stage() {
   for (size_t index = 0; index < passedInputs.size(); ++index)
     if (!boundInputs[index])
       return misuse("input '", signature.inputs[passedInputs[index]]->name, "' is not bound");
+  if (banded)
+    return stageBands();
 
   for (size_t index = 0; index < passedInputs.size(); ++index) {
     size_t number = passedInputs[index];
@@ -276,10 +305,8 @@ Status Session::stage() {
   for (size_t index = 0; index < states.size(); ++index) {
     TensorValue state = states[index];
     if (!state) {
-      const Shape &shape = shapes->inputs[stateInputs[index]];
-      int64_t init = stateInput(index).state->init;
-      HostView everywhere{.first = &init, .inner = {shape.elements(), 0}};
-      WAIOPS_ASSIGN(state, uploadState(index, shape, everywhere));
+      WAIOPS_ASSIGN(state,
+                    uploadState(index, shapes->inputs[stateInputs[index]], initialState(index)));
     }
     WAIOPS_TRY(attachInput(stateInputs[index], std::move(state)));
     WAIOPS_TRY(attachOutput(boundOutputs.size() + index, shapes->nextStates[index],
@@ -300,7 +327,7 @@ Status Session::submit() {
     if (!boundOutputs[index])
       return misuse("output '", signature.outputs[index]->name, "' is not bound");
   Status status = stage();
-  if (status)
+  if (status && !banded)
     status = executor->start(attachments);
   running = static_cast<bool>(status);
   if (!running)
@@ -309,15 +336,19 @@ Status Session::submit() {
 }
 
 Status Session::collect() {
-  WAIOPS_ASSIGN(std::optional<StrayInput> stray, executor->finish(options.progress));
-  if (stray)
-    return refuse(*stray);
+  if (banded) {
+    WAIOPS_TRY(runBands());
+  } else {
+    WAIOPS_ASSIGN(std::optional<StrayInput> stray, executor->finish(options.progress));
+    if (stray)
+      return refuse(*stray);
+  }
   for (size_t index = 0; index < boundOutputs.size(); ++index) {
     if (const Binding &bound = boundOutputs[index]; bound.tensor)
       bound.tensor->setValue(heldOutputs[index]);
     else
-      decodeElements(executor->output(index).data(), encodingOf(*variant.outputs[index]),
-                     bound.view, *executor);
+      decodeElements((banded ? banded->output(index) : executor->output(index)).data(),
+                     encodingOf(*variant.outputs[index]), bound.view, *executor);
   }
   std::ranges::copy(std::span(heldOutputs).subspan(boundOutputs.size()), states.begin());
   return ok();
@@ -337,8 +368,9 @@ Result<Timings> Session::profile(ProfileOptions profileOptions) {
   WAIOPS_TRY(requireIdle());
   WAIOPS_TRY(requireShapes());
   Status staged = stage();
-  Result<Timings> timings =
-      staged ? executor->profile(attachments, profileOptions) : staged.failure();
+  Result<Timings> timings = !staged  ? staged.failure()
+                            : banded ? banded->profile(profileOptions)
+                                     : executor->profile(attachments, profileOptions);
   letGo();
   return timings;
 }

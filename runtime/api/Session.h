@@ -1,6 +1,7 @@
 // A sequence of decodes on any back end: refusals, the order of calls, and conversion. Internal.
 #pragma once
 
+#include "runtime/api/BandedDecode.h"
 #include "runtime/api/DeviceTensor.h"
 #include "runtime/api/Model.h"
 
@@ -13,7 +14,7 @@ struct SessionOptions {
 };
 
 struct MemoryNeeds {
-  uint64_t peakBytes = 0, deviceBytes = 0, workspaceBytes = 0;
+  uint64_t peakBytes = 0, deviceBytes = 0, workspaceBytes = 0, bands = 1;
 };
 
 /// runtime/include/waiops.h says what each call does.
@@ -73,6 +74,20 @@ private:
   bool statesFitPlan() const;
   Status plan(std::span<const Shape> inputs, std::span<const int64_t> newScalars);
 
+  /// Code::DeviceLimit past the variant's limits or the cap.
+  Result<Plan> sizesOf(const DecodeShapes &decode, std::span<const int64_t> given,
+                       bool isBand) const;
+  Status prepare(const DecodeShapes &decode, std::span<const int64_t> given, bool isBand);
+
+  Status planBands(const DecodeShapes &whole, std::span<const int64_t> newScalars,
+                   const Failure &tooLarge);
+  Status stageWhole(size_t number, const TensorValue &value);
+  Status stageBands();
+  Status runBands();
+
+  /// A state's `init` at every element.
+  HostView initialState(size_t index) const;
+  Status requireFits(size_t number, const TensorValue &value) const;
   Status encodeInput(size_t number, const Shape &shape, const HostView &from, void *to) const;
   Result<TensorValue> uploadState(size_t index, const Shape &shape, const HostView &from) const;
   Status attachInput(size_t number, TensorValue value);
@@ -102,6 +117,7 @@ private:
   std::vector<TensorValue> heldInputs, heldOutputs;
   std::vector<MemoryPool> pools;
   Attachments attachments;
+  std::optional<BandedDecode> banded;
 
   std::unique_ptr<Executor> executor; ///< Last, so that it waits before any memory goes.
 };

@@ -68,7 +68,8 @@ waiops_status waiops_session_memory(const waiops_session *session, waiops_memory
     WAIOPS_ASSIGN(MemoryNeeds needs, session->session->memory());
     return writeStruct(info, {.peak_bytes = needs.peakBytes,
                               .device_bytes = needs.deviceBytes,
-                              .workspace_bytes = needs.workspaceBytes});
+                              .workspace_bytes = needs.workspaceBytes,
+                              .bands = needs.bands});
   });
 }
 

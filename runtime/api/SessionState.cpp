@@ -26,10 +26,7 @@ SavedHeader headerFor(const fb::BundleT &bundle) {
 
 /// It depends on the graph alone, so that any variant on any device can restore it.
 ElementType savedType(const fb::InputT &state) {
-  ElementType type{1, true};
-  while (!type.holds(state.lo, state.hi))
-    type.bytes *= 2;
-  return type;
+  return ElementType::narrowest({state.lo, state.hi});
 }
 
 uint64_t savedBytes(const fb::InputT &state, const Shape &shape) {

@@ -18,6 +18,7 @@ using fb::Stage;
 
 constexpr uint32_t kMaxChannels = 1 << 16, kMaxScale = 1 << 16;
 constexpr uint32_t kSpirvMagic = 0x07230203, kSpirvHeaderWords = 5;
+constexpr int64_t kMaxReach = int64_t{1} << 40;
 constexpr uint64_t kMaxScratchBytes = uint64_t{1} << 36;
 
 /// Keeps the first broken rule. A check that guards an index is used as a condition.
@@ -28,6 +29,8 @@ public:
   Status run() {
     if (require(bundle.signature && bundle.signature->shapes, "it has no signature"))
       verifySignature();
+    if (problem.empty() && signature().rows)
+      verifyRows(*signature().rows);
     if (problem.empty() && bundle.known_answer)
       verifyKnownAnswer(*bundle.known_answer);
     for (const auto &variant : bundle.variants)
@@ -118,6 +121,31 @@ private:
       verifyTensor(*output);
       for (uint32_t side : {output->height, output->width})
         requireIndex(side, expressions, "the expression of an output's side");
+    }
+  }
+
+  void verifyRows(const fb::RowTableT &rows) {
+    require(rows.heights.size() >= signature().inputs.size() + rows.length_scalars.size() &&
+                rows.results.size() ==
+                    signature().outputs.size() + stateInputNumbers(signature()).size(),
+            "the row table does not match the signature");
+    for (uint32_t height : rows.heights)
+      requireIndex(height, signature().shapes->expressions, "the expression of a plane's height");
+    for (uint32_t scalar : rows.length_scalars)
+      requireIndex(scalar, signature().scalars, "a plane's scalar");
+    for (uint32_t plane : rows.results)
+      requireIndex(plane, rows.heights, "a result's plane");
+    for (const fb::RowLink &link : rows.links) {
+      for (uint32_t plane : {link.result(), link.operand()})
+        requireIndex(plane, rows.heights, "a link's plane");
+      requireIndex(link.name(), rows.names, "a link's name");
+      if (link.start_scalar() != -1)
+        requireIndex(link.start_scalar(), signature().scalars, "a link's scalar");
+      require(link.rule() <= fb::RowRule::MAX, "a link has an unknown rule");
+      for (uint32_t factor : {link.up(), link.down(), link.multiple()})
+        require(factor >= 1 && factor <= kMaxSideLength, "a link's factor is out of range");
+      for (int64_t reach : {link.before(), link.after()})
+        require(-kMaxReach <= reach && reach <= kMaxReach, "a link's reach is out of range");
     }
   }
 

@@ -112,6 +112,13 @@ template <class T> StrayElement firstStray(const HostView &view, int64_t lo, int
 
 } // namespace
 
+ElementType ElementType::narrowest(ValueRange bound) {
+  ElementType type{1, true};
+  while (!type.holds(bound.lo, bound.hi))
+    type.bytes *= 2;
+  return type;
+}
+
 bool ElementType::holds(int64_t lo, int64_t hi) const {
   return withType(*this, [&]<class T>(T) { return std::in_range<T>(lo) && std::in_range<T>(hi); });
 }

@@ -18,6 +18,9 @@ struct ElementType {
   unsigned bytes = 8;
   bool isSigned = true;
 
+  /// Of the signed types.
+  static ElementType narrowest(ValueRange bound);
+
   bool holds(int64_t lo, int64_t hi) const;
   /// Such as "uint8".
   std::string name() const;

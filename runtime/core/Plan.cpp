@@ -125,11 +125,9 @@ Result<Plan> planDecode(const fb::VariantT &variant, const DecodeShapes &shapes,
     WAIOPS_ASSIGN(plan.inputBytes.emplace_back(),
                   planner.bytesAt(*variant.inputs[number], shapes.inputs[number]));
   }
-  size_t outputs = shapes.outputs.size();
   for (size_t number = 0; number < variant.outputs.size(); ++number) {
-    Shape shape = number < outputs ? shapes.outputs[number] : shapes.nextStates[number - outputs];
     WAIOPS_ASSIGN(plan.outputBytes.emplace_back(),
-                  planner.bytesAt(*variant.outputs[number], shape));
+                  planner.bytesAt(*variant.outputs[number], shapes.result(number)));
   }
   return std::move(plan);
 }

@@ -36,6 +36,8 @@ struct Plan {
   std::vector<uint64_t> inputBytes, outputBytes; ///< What crosses at each port.
   uint64_t peakBytes = 0;                        ///< Working buffers, less inputs and outputs.
 
+  bool statesCrossHost = false; ///< Through input() and output(), as a band's do.
+
   bool operator==(const Plan &) const = default;
 };
 

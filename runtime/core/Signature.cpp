@@ -8,8 +8,6 @@
 namespace waiops {
 namespace {
 
-constexpr int64_t kMaxSide = int64_t{1} << 26;
-
 Failure inputRefusal(Code code, const fb::InputT &input, size_t number, const std::string &what) {
   return {code, joinText(input.state ? "state '" : "input '", input.name, "' ", what),
           joinText("input:", number)};
@@ -67,8 +65,8 @@ Status checkCondition(const fb::ConditionT &condition, std::span<const CheckedSi
 /// The conditions of a sound table have already capped these sides; a damaged one's may not have.
 Result<Shape> resultShape(int64_t channels, CheckedSize height, CheckedSize width) {
   int64_t bytes = 0;
-  if (!height || !width || *height < 1 || *height > kMaxSide || *width < 1 || *width > kMaxSide ||
-      __builtin_mul_overflow(channels * 8, *height * *width, &bytes))
+  if (!height || !width || *height < 1 || *height > kMaxSideLength || *width < 1 ||
+      *width > kMaxSideLength || __builtin_mul_overflow(channels * 8, *height * *width, &bytes))
     return Failure{Code::File, "the bundle is damaged: its shape table gives impossible sides"};
   return Shape{channels, *height, *width};
 }
@@ -102,7 +100,9 @@ Status checkInputShape(const fb::SignatureT &signature, size_t number, const Sha
   };
   if (shape.height < 1 || shape.width < 1)
     return refuseSides(Code::ModelMismatch, ", and each must be at least 1");
-  auto cap = [](int64_t declared) { return declared ? std::min(declared, kMaxSide) : kMaxSide; };
+  auto cap = [](int64_t declared) {
+    return declared ? std::min(declared, kMaxSideLength) : kMaxSideLength;
+  };
   int64_t maxHeight = cap(input.max_height), maxWidth = cap(input.max_width);
   if (shape.height > maxHeight || shape.width > maxWidth)
     return refuseSides(Code::TooLarge, ", and the most allowed is ", maxHeight, "x", maxWidth);
@@ -139,10 +139,14 @@ Result<std::vector<Shape>> checkArguments(const fb::SignatureT &signature,
 
 Result<DecodeShapes> evaluateSignature(const fb::SignatureT &signature,
                                        const DecodeArguments &arguments) {
-  DecodeShapes shapes;
-  WAIOPS_ASSIGN(shapes.inputs, checkArguments(signature, arguments));
-  auto values =
-      evaluateExpressions(signature.shapes->expressions, {shapes.inputs, arguments.scalars});
+  WAIOPS_ASSIGN(std::vector<Shape> inputs, checkArguments(signature, arguments));
+  return walkShapes(signature, std::move(inputs), arguments.scalars);
+}
+
+Result<DecodeShapes> walkShapes(const fb::SignatureT &signature, std::vector<Shape> inputs,
+                                std::span<const int64_t> scalars) {
+  DecodeShapes shapes{.inputs = std::move(inputs)};
+  auto values = evaluateExpressions(signature.shapes->expressions, {shapes.inputs, scalars});
   for (const auto &condition : signature.shapes->conditions)
     WAIOPS_TRY(checkCondition(*condition, values));
 

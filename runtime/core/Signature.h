@@ -12,6 +12,8 @@
 
 namespace waiops {
 
+inline constexpr int64_t kMaxSideLength = int64_t{1} << 26;
+
 struct DecodeArguments {
   std::span<const Shape> inputs; ///< What the caller passed: no state inputs.
   std::span<const int64_t> scalars;
@@ -25,6 +27,10 @@ struct DecodeShapes {
   std::vector<Shape> outputs;
   std::vector<Shape> nextStates;
 
+  /// The outputs, and then the next states.
+  const Shape &result(size_t port) const {
+    return port < outputs.size() ? outputs[port] : nextStates[port - outputs.size()];
+  }
   bool operator==(const DecodeShapes &) const = default;
 };
 
@@ -32,6 +38,10 @@ struct DecodeShapes {
 /// signature's `inputs`, `scalars` and `max_elems`.
 Result<std::vector<Shape>> checkArguments(const fb::SignatureT &signature,
                                           const DecodeArguments &arguments);
+
+/// Step 3. `inputs` counts state inputs.
+Result<DecodeShapes> walkShapes(const fb::SignatureT &signature, std::vector<Shape> inputs,
+                                std::span<const int64_t> scalars);
 
 /// Steps 1 to 3.
 Result<DecodeShapes> evaluateSignature(const fb::SignatureT &signature,

@@ -47,9 +47,11 @@ Status Executor::prepare(Plan wanted) {
 Status Executor::allocate(const Plan &wanted) {
   const fb::SignatureT &signature = *program.bundle.signature;
   std::vector<uint64_t> inputBytes(signature.inputs.size()), outputBytes;
-  for (size_t number : passedInputNumbers(signature))
-    inputBytes[number] = roundUp(wanted.inputBytes[number], kBufferUnit);
-  for (size_t index = 0; index < signature.outputs.size(); ++index)
+  for (size_t number = 0; number < inputBytes.size(); ++number)
+    if (wanted.statesCrossHost || !signature.inputs[number]->state)
+      inputBytes[number] = roundUp(wanted.inputBytes[number], kBufferUnit);
+  size_t crossing = wanted.statesCrossHost ? wanted.outputBytes.size() : signature.outputs.size();
+  for (size_t index = 0; index < crossing; ++index)
     outputBytes.push_back(roundUp(wanted.outputBytes[index], kBufferUnit));
   WAIOPS_TRY(working.resize(wanted.bufferBytes, options.frugal));
   WAIOPS_TRY(uploads.resize(inputBytes));

@@ -78,7 +78,8 @@ class Choice(CpuTest):
 
     def test_limits(self):
         bench = ("waiops", "bench", BLUR, "--size", "300x300", "--device", "cpu")
-        self.fails(4, "a buffer needs", *bench, "--max-buffer", "64K")
+        self.call(*bench, "--max-buffer", "64K")
+        self.fails(4, "thinnest bands, a buffer needs", *bench, "--max-buffer", "1K")
 
     def test_native_code_is_not_spirv(self):
         flags = ("--emit-spirv", "--target", "x86-64", "-o", "kernels")

@@ -1,5 +1,6 @@
 waiops_add_unit_test(waiops-dialect-tests
   SOURCES check/BoundsTest.cpp
+          check/RowsTest.cpp
           graph/LoadTest.cpp
           graph/PackedTest.cpp
           interpreter/InterpreterTest.cpp

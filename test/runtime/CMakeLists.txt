@@ -39,7 +39,8 @@ if(WAIOPS_RUNTIME_ONLY)
   return()
 endif()
 waiops_add_unit_test(runtime-graph-tests
-  SOURCES Application.cpp ApplicationTest.cpp FullyConnectedTest.cpp Harness.cpp SessionTest.cpp
+  SOURCES Application.cpp ApplicationTest.cpp BandsTest.cpp FullyConnectedTest.cpp Harness.cpp
+          SessionTest.cpp
   LIBS waiops::static WaiopsVulkanHeaders)
 add_dependencies(runtime-graph-tests waiops-translate)
 set_source_files_properties(Harness.cpp PROPERTIES

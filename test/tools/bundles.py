@@ -115,8 +115,13 @@ class Bundles(DeviceTest):
         bundle = self.bundle("--target", "vulkan-base", graph=self.write("g.json", graph))
         bench = ("waiops-run", "bench", bundle, "--size", "64x64", "--time", "1", "--json")
         peak = json.loads(self.call(*bench).stdout)["peak_bytes"]
-        self.call(*bench, "--memory", peak)
-        self.fails(4, str(peak), *bench, "--memory", peak - 1)
+        whole, banded = (
+            json.loads(self.call(*bench, "--memory", n).stdout) for n in (peak, peak - 1)
+        )
+        self.assertEqual((whole["bands"], whole["digest"]), (1, banded["digest"]))
+        self.assertGreater(banded["bands"], 1)
+        self.assertLess(banded["peak_bytes"], peak)
+        self.fails(4, "even in the thinnest bands, .* the cap is 64", *bench, "--memory", 64)
 
     def test_kernels_are_written_as_valid_spirv(self):
         graph = self.write("g.json", BLUR.read_text().replace('"y"', '"../../y"'))

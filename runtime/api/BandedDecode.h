@@ -1,0 +1,56 @@
+// A decode that is too large to run whole: its tensors stay on the host, and bands of them take
+// turns on an executor. Internal.
+#pragma once
+
+#include "runtime/core/Backend.h"
+#include "runtime/core/Bands.h"
+
+namespace waiops {
+
+class BandedDecode {
+public:
+  /// Makes the executor ready for a decode of these sizes, or says why it cannot be.
+  using Prepare = std::function<Status(const DecodeShapes &, std::span<const int64_t> scalars)>;
+
+  /// The fewest bands that `fits` accepts, or more if `prepare` then meets a Code::DeviceLimit.
+  /// `tooLarge` is why the decode cannot run whole.
+  static Result<Bands> choose(const fb::SignatureT &signature, const DecodeShapes &whole,
+                              std::span<const int64_t> scalars, const Failure &tooLarge,
+                              const Prepare &fits, const Prepare &prepare);
+
+  /// The executor is prepared for one band.
+  BandedDecode(Bands bands, const fb::VariantT &variant, Executor &executor, bool poison);
+
+  int64_t count() const { return bands.count; }
+  /// As Executor's, but whole, and for states too.
+  std::span<uint8_t> input(size_t port) { return inputs[port].all(); }
+  std::span<const uint8_t> output(size_t port) { return outputs[port].all(); }
+
+  Status run(const Progress &progress);
+  /// Of one band, times their count: all are the same work.
+  Result<Timings> profile(const ProfileOptions &options);
+
+private:
+  /// In its port's encoding.
+  struct WholeTensor {
+    RowCut cut;
+    int64_t channels = 0, rowBytes = 0;
+    std::unique_ptr<uint8_t[]> bytes;
+
+    WholeTensor(RowCut cut, const Shape &band, const fb::PortT &port);
+    std::span<uint8_t> all() const {
+      return {bytes.get(), size_t(channels * cut.height * rowBytes)};
+    }
+  };
+
+  void feed(int64_t band);
+  void gather(int64_t band);
+
+  Bands bands;
+  Executor &executor;
+  bool poison;
+  std::vector<WholeTensor> inputs, outputs;
+  Attachments none;
+};
+
+} // namespace waiops

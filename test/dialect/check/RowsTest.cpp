@@ -1,0 +1,256 @@
+// The row table and the cutter together, with the interpreter running each band.
+#include "dialect/graph/Graph.h"
+#include "dialect/interpreter/Interpreter.h"
+#include "runtime/core/Bands.h"
+#include "test/dialect/GraphText.h"
+
+#include <random>
+
+namespace waiops {
+namespace {
+
+/// A chain of random operators on one channel, with side branches that rejoin it.
+class RandomGraph {
+public:
+  explicit RandomGraph(std::mt19937_64 &random) : random(random) {
+    for (int64_t count = from(1, 4); count > 0; --count)
+      last = step(last);
+    results = joinText("\"", last, "\"");
+    if (from(0, 3) == 0)
+      results += joinText(", \"", step(from(0, 1) ? "x" : "other"), "\"");
+  }
+
+  std::string text() const {
+    return joinText(R"({"format": "waiops/1", "inputs": [
+        {"name": "x", "channels": 1, "lo": -99, "hi": 99},
+        {"name": "other", "channels": 1, "lo": -99, "hi": 99}], "scalars": [
+        {"name": "top", "lo": 0, "hi": 9}, {"name": "rows", "lo": 1, "hi": 9999}], "ops": [)",
+                    operators, R"(], "outputs": [)", results, "]}");
+  }
+
+private:
+  int64_t from(int64_t lo, int64_t hi) { return lo + int64_t(random() % (hi - lo + 1)); }
+
+  template <class... Fields>
+  std::string add(const char *op, const std::vector<std::string> &in, const Fields &...fields) {
+    std::string name = joinText("t", tensors++), operands;
+    for (const std::string &operand : in)
+      operands += joinText(operands.empty() ? "\"" : ", \"", operand, "\"");
+    operators += joinText(operators.empty() ? "" : ",\n", R"({"op": ")", op, R"(", "in": [)",
+                          operands, R"(], "out": [")", name, "\"]", fields..., "}");
+    return name;
+  }
+
+  std::string pair(const char *field, int64_t rows) {
+    return joinText(", \"", field, "\": [", rows, ", 1]");
+  }
+  std::string padding(int64_t most) {
+    int64_t top = from(0, most);
+    return joinText(R"(, "pad": [)", top, ", 0, ", from(0, most), ", 0]");
+  }
+  std::string filter(int64_t taps, int64_t channels = 1) {
+    std::string weights;
+    for (int64_t tap = 0; tap < taps * channels; ++tap)
+      weights += joinText(tap ? ", " : "", from(1, 9));
+    return joinText(R"(, "channels": )", channels, pair("kernel", taps), R"(, "weights": [)",
+                    weights, "]");
+  }
+  std::string sums(const char *op, const std::string &x) {
+    std::string fields = filter(from(1, 5));
+    int64_t stride = from(1, 3);
+    fields += pair("stride", stride);
+    fields += pair("dilation", from(1, 3));
+    fields += padding(6);
+    if (op == std::string_view("conv_transpose"))
+      fields += joinText(R"(, "output_pad": [)", from(0, stride - 1), ", 0]");
+    return add(op, {x}, fields);
+  }
+  std::string unshuffled(const std::string &x, int64_t factor) {
+    std::string even = add("pad_rep", {x}, R"(, "multiple": )", factor * from(1, 2));
+    return add("pixel_unshuffle", {even}, R"(, "factor": )", factor);
+  }
+  std::string summed(const std::string &x) {
+    return add("reduce", {x}, R"(, "kind": "sum", "over": "channels")");
+  }
+
+  std::string step(const std::string &x) {
+    int64_t size = from(1, 5), stride = from(1, 3);
+    switch (from(0, 11)) {
+    case 0:
+      return sums("conv", x);
+    case 1:
+      return sums("conv_transpose", x);
+    case 2:
+      return add("max_pool", {x}, pair("kernel", size), pair("stride", stride), padding(size - 1));
+    case 3:
+      return add("pad", {x}, padding(5), R"(, "value": 7, "mode": ")",
+                 std::array{"constant", "edge", "reflect"}[stride - 1], "\"");
+    case 4:
+      return add("pad_same", {x}, pair("kernel", size), pair("stride", stride), R"(, "lower": )",
+                 from(0, 1) ? "true" : "false");
+    case 5:
+      return summed(unshuffled(x, stride));
+    case 6: {
+      std::string wide = add("conv", {x}, filter(size, stride * stride));
+      return add("pixel_shuffle", {wide}, R"(, "factor": )", stride);
+    }
+    case 7: { // Down, up, and back to the sides that it had.
+      std::string coarse = unshuffled(x, 2);
+      std::string fine = add("subpos_merge", std::vector(4, summed(coarse)));
+      return add("sub", {add("crop_to", {fine, x}), x});
+    }
+    case 8:
+      return add("crop", {x}, R"(, "x": 0, "w": 1, "h": {"scalar": "rows"}, "y": )",
+                 from(0, 1) ? std::to_string(size) : R"({"scalar": "top"})");
+    case 9: {
+      int64_t lo = from(-12, 6);
+      std::string flow =
+          add("clamp", {add("concat", {x, x})}, R"(, "lo": )", lo, R"(, "hi": )", lo + from(0, 12));
+      return add("warp", {x, flow}, R"(, "frac": )", stride - 1);
+    }
+    case 10:
+      return add("add", {x, add("expand", {"other", x})});
+    default: {
+      std::string blurred = add("conv", {x}, filter(size), R"(, "pad": [)", size - 1, ", 0, 0, 0]");
+      return add("add", {x, blurred});
+    }
+    }
+  }
+
+  std::mt19937_64 &random;
+  std::string operators, results, last = "x";
+  int tensors = 0;
+};
+
+/// All tensors here have one channel.
+std::span<const int64_t> rowsOf(const Tensor &tensor, int64_t first, int64_t count) {
+  return std::span(tensor.data).subspan(first * tensor.shape.width, count * tensor.shape.width);
+}
+
+std::vector<Tensor> decodeInBands(const Graph &graph, const std::vector<Tensor> &inputs,
+                                  const Bands &bands) {
+  std::vector<Tensor> joined(bands.outputs.size());
+  for (int64_t band = 0; band < bands.count; ++band) {
+    std::vector<Tensor> parts;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      const RowCut &cut = bands.inputs[index];
+      auto rows = rowsOf(inputs[index], cut.firstRow(band), cut.bandHeight);
+      parts.push_back({bands.shapes.inputs[index], {rows.begin(), rows.end()}});
+    }
+    std::vector<Tensor> results = *Interpreter(graph).decode(parts, bands.scalars);
+    for (size_t index = 0; index < results.size(); ++index) {
+      const RowCut &cut = bands.outputs[index];
+      int64_t begin = joined[index].shape.height, end = cut.endOfRightRows(band);
+      auto rows = rowsOf(results[index], begin - cut.firstRow(band), end - begin);
+      joined[index].data.insert(joined[index].data.end(), rows.begin(), rows.end());
+      joined[index].shape = {1, end, results[index].shape.width};
+    }
+  }
+  return joined;
+}
+
+struct Tally {
+  int cut = 0, wrong = 0;
+  std::string firstWrong;
+};
+
+/// `tamper` may spoil each graph's row table.
+Tally decodeRandomGraphs(int count, const std::function<void(fb::RowLink &)> &tamper = {}) {
+  int seed = GTEST_FLAG_GET(random_seed);
+  std::printf("replay with --gtest_random_seed=%d\n", seed);
+  std::mt19937_64 random(seed);
+  auto picture = [&](int64_t height) {
+    Tensor tensor{{1, height, 1}, std::vector<int64_t>(height)};
+    std::ranges::generate(tensor.data, [&] { return int64_t(random() % 199) - 99; });
+    return tensor;
+  };
+  Tally tally;
+  for (int number = 0; number < count; ++number) {
+    std::string text = RandomGraph(random).text();
+    Graph graph = std::move(*Graph::load(text));
+    fb::SignatureT signature = signatureOf(graph);
+    if (tamper)
+      std::ranges::for_each(signature.rows->links, tamper);
+    for (int attempt = 0; attempt < 4; ++attempt) {
+      int64_t height = 1 + random() % 100;
+      std::vector<Tensor> inputs{picture(height), picture(attempt % 2 ? height : 1)};
+      std::vector<int64_t> scalars{int64_t(random() % 10), 1 + int64_t(random() % height)};
+      auto shapes =
+          evaluateSignature(signature, {std::array{inputs[0].shape, inputs[1].shape}, scalars});
+      if (!shapes)
+        continue;
+      std::vector<Tensor> whole = *Interpreter(graph).decode(inputs, scalars);
+      BandCutter cutter(signature, *shapes, scalars);
+      for (int64_t wanted : {int64_t{2}, int64_t{5}, cutter.mostBands()}) {
+        Result<Bands> bands = cutter.cut(wanted);
+        tally.cut += bands && bands->count > 1;
+        if ((!bands || decodeInBands(graph, inputs, *bands) != whole) && tally.wrong++ == 0)
+          tally.firstWrong = joinText(height, " rows in ", wanted, " bands: ", text);
+      }
+    }
+  }
+  return tally;
+}
+
+TEST(Bands, GiveTheWholeDecodesBits) {
+  Tally tally = decodeRandomGraphs(400);
+  EXPECT_EQ(tally.wrong, 0) << tally.firstWrong;
+  EXPECT_GT(tally.cut, 2400);
+}
+
+TEST(Bands, HaveSeamsWithOneRowLessOverlap) {
+  for (int64_t above : {0, 1}) {
+    auto shorten = [&](fb::RowLink &link) {
+      link = {link.before() - above,
+              link.after() - (1 - above),
+              link.result(),
+              link.operand(),
+              link.up(),
+              link.down(),
+              link.multiple(),
+              link.start_scalar(),
+              link.site(),
+              link.name(),
+              link.rule()};
+    };
+    EXPECT_GT(decodeRandomGraphs(40, shorten).wrong, 0);
+  }
+}
+
+std::string obstacleIn(const std::string &operators, int64_t height = 64) {
+  const char *input =
+      R"({"name": "x", "channels": 1, "lo": 0, "hi": 255, "max_h": 64, "max_w": 4})";
+  fb::SignatureT signature = signatureOf(*Graph::load(graphText(operators, input)));
+  Shape shape{1, height, 4};
+  return BandCutter(signature, *evaluateSignature(signature, {{&shape, 1}}), {}).obstacle();
+}
+
+TEST(Bands, NameTheOperatorThatPreventsThem) {
+  EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["y"]})"), "");
+  EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["y"]})", 1),
+            "the picture has too few rows");
+  EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["a"]},
+                          {"op": "l2norm", "in": ["a"], "out": ["y"], "bits": 4})"),
+            "op:1 (l2norm) needs the whole plane");
+  EXPECT_THAT(obstacleIn(R"({"op": "crop", "in": ["x"], "out": ["y"],
+                             "y": 0, "x": 0, "h": 9, "w": 1})"),
+              HasSubstr("op:0 (crop, whose h is no scalar of its own)"));
+  EXPECT_EQ(obstacleIn(R"({"op": "subpos_merge", "in": ["x", "x", "x", "x"], "out": ["a"]},
+                          {"op": "crop_to", "in": ["a", "x"], "out": ["y"]})"),
+            "op:1 (crop_to) joins planes that do not grow together");
+  EXPECT_EQ(obstacleIn(R"({"op": "max_pool", "in": ["x"], "out": ["a"], "kernel": [3, 1]},
+                          {"op": "concat", "in": ["a", "a"], "out": ["f"]},
+                          {"op": "warp", "in": ["a", "f"], "out": ["y"]})"),
+            "op:2 (warp) reads too many of the picture's rows");
+}
+
+TEST(Bands, LeaveWholeWhatIsOnlyRepeatedOverThem) {
+  EXPECT_EQ(obstacleIn(R"({"op": "constant", "in": [], "out": ["c"], "shape": [1, 2, 1],
+                           "data": [3, 5]},
+                          {"op": "mean", "in": ["c"], "out": ["m"]},
+                          {"op": "expand", "in": ["m", "x"], "out": ["y"]})"),
+            "");
+}
+
+} // namespace
+} // namespace waiops
