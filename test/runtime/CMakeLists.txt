@@ -52,3 +52,8 @@ if(system_lavapipe)
                    $<TARGET_FILE:runtime-graph-tests> --gtest_filter=Sessions.CheckATensor*)
   set_tests_properties(Runtime.TensorsOnSystemLavapipe PROPERTIES LABELS quick)
 endif()
+
+waiops_add_unit_test(runtime-large-tests LABELS full
+  SOURCES Harness.cpp LargeTest.cpp
+  LIBS waiops::static)
+add_dependencies(runtime-large-tests waiops-translate)
