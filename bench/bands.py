@@ -13,7 +13,7 @@ import sys
 from typing import Any
 
 SIZES = (68, 120), (135, 240), (215, 380), (270, 480)
-CAPS = "256M", "64M", "16M"
+CAPS = "256M", "192M", "64M", "16M"
 
 
 def measure(command: list[str], size: tuple[int, int], cap: str | None) -> Any:

@@ -1,6 +1,7 @@
 #include "runtime/api/BandedDecode.h"
 
 #include "runtime/core/Text.h"
+#include "runtime/cpu/Processor.h"
 
 #include <algorithm>
 #include <cstring>
@@ -8,22 +9,10 @@
 namespace waiops {
 namespace {
 
+constexpr uint32_t kMostCopiers = 4;
+
 bool isOverLimit(const Status &status) {
   return !status && status.failure().code == Code::DeviceLimit;
-}
-
-/// Copies `bytes` from each of `count` places that lie a stride apart.
-void copyPlanes(const Crew &crew, uint8_t *to, int64_t toStride, const uint8_t *from,
-                int64_t fromStride, int64_t bytes, int64_t count) {
-  constexpr int64_t kPartBytes = 1 << 20;
-  int64_t total = bytes * count;
-  crew.share((total + kPartBytes - 1) / kPartBytes, [&](uint32_t part) {
-    for (int64_t at = part * kPartBytes, end = std::min(at + kPartBytes, total); at < end;) {
-      int64_t plane = at / bytes, offset = at % bytes, run = std::min(bytes - offset, end - at);
-      std::memcpy(to + plane * toStride + offset, from + plane * fromStride + offset, run);
-      at += run;
-    }
-  });
 }
 
 } // namespace
@@ -81,14 +70,33 @@ BandedDecode::BandedDecode(Bands chosen, const fb::VariantT &variant, Executor &
     outputs.emplace_back(bands.outputs[port], bands.shapes.result(port), *variant.outputs[port]);
   none.inputs.resize(inputs.size());
   none.outputs.resize(outputs.size());
+  if (variant.machine_code.empty())
+    copiers.emplace(std::min(kMostCopiers, cpu::usableCores()));
+}
+
+void BandedDecode::copyPlanes(uint8_t *to, int64_t toStride, const uint8_t *from,
+                              int64_t fromStride, int64_t bytes, int64_t count) {
+  constexpr int64_t kPartBytes = 256 << 10;
+  int64_t total = bytes * count, parts = (total + kPartBytes - 1) / kPartBytes;
+  auto copy = [&](uint32_t part, uint32_t /*seat*/ = 0) {
+    for (int64_t at = part * kPartBytes, end = std::min(at + kPartBytes, total); at < end;) {
+      int64_t plane = at / bytes, offset = at % bytes, run = std::min(bytes - offset, end - at);
+      std::memcpy(to + plane * toStride + offset, from + plane * fromStride + offset, run);
+      at += run;
+    }
+  };
+  if (copiers && parts > 1)
+    copiers->run(parts, copiers->threads(), std::ref(copy));
+  else
+    executor.share(parts, std::ref(copy));
 }
 
 void BandedDecode::feed(int64_t band) {
   for (size_t port = 0; port < inputs.size(); ++port) {
     const auto &[cut, channels, rowBytes, bytes] = inputs[port];
     int64_t planeBytes = cut.bandHeight * rowBytes;
-    copyPlanes(executor, executor.input(port).data(), planeBytes,
-               &bytes[cut.firstRow(band) * rowBytes], cut.height * rowBytes, planeBytes, channels);
+    copyPlanes(executor.input(port).data(), planeBytes, &bytes[cut.firstRow(band) * rowBytes],
+               cut.height * rowBytes, planeBytes, channels);
   }
 }
 
@@ -96,7 +104,7 @@ void BandedDecode::gather(int64_t band) {
   for (size_t port = 0; port < outputs.size(); ++port) {
     const auto &[cut, channels, rowBytes, bytes] = outputs[port];
     int64_t begin = band == 0 ? 0 : cut.endOfRightRows(band - 1), end = cut.endOfRightRows(band);
-    copyPlanes(executor, bytes.get() + begin * rowBytes, cut.height * rowBytes,
+    copyPlanes(bytes.get() + begin * rowBytes, cut.height * rowBytes,
                executor.output(port).data() + (begin - cut.firstRow(band)) * rowBytes,
                cut.bandHeight * rowBytes, (end - begin) * rowBytes, channels);
   }

@@ -4,6 +4,7 @@
 
 #include "runtime/core/Backend.h"
 #include "runtime/core/Bands.h"
+#include "runtime/cpu/ThreadPool.h"
 
 namespace waiops {
 
@@ -43,6 +44,9 @@ private:
     }
   };
 
+  /// Copies `bytes` from each of `count` places that lie a stride apart.
+  void copyPlanes(uint8_t *to, int64_t toStride, const uint8_t *from, int64_t fromStride,
+                  int64_t bytes, int64_t count);
   void feed(int64_t band);
   void gather(int64_t band);
 
@@ -51,6 +55,9 @@ private:
   bool poison;
   std::vector<WholeTensor> inputs, outputs;
   Attachments none;
+  /// A GPU's executor has no threads to lend, and one would take longer to copy a band than the GPU
+  /// takes to decode it.
+  std::optional<cpu::ThreadPool> copiers;
 };
 
 } // namespace waiops
