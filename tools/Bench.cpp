@@ -119,7 +119,7 @@ Status benchOne(const Options &options, const ModelLoader &loader, size_t index)
 
 } // namespace
 
-Result<Exit> bench(const Options &options, const Toolchain *toolchain) {
+static Result<Exit> bench(const Options &options, const Toolchain *toolchain) {
   size_t models = options.paths.size();
   auto fits = [&](size_t count) { return count <= 1 || count == models; };
   if (!fits(options.sizes.size()) || (models > 1 && !fits(options.frames.inputs.size())))
@@ -141,6 +141,30 @@ Result<Exit> bench(const Options &options, const Toolchain *toolchain) {
     first = first == Exit::Success ? exit : first;
   }
   return first;
+}
+
+static void addFlags(Flags &flags) {
+  Options &options = flags.options;
+  addModels(flags);
+  addSizes(flags);
+  flags
+      .value(
+          "-i,--input", options.frames.inputs, "[NAME=]FILE",
+          "An input, repeated to that size; by default random. With several models: one for each")
+      .oneEach();
+  addLeastScalars(flags);
+  flags
+      .value("--time", options.milliseconds, "MS",
+             "How long to warm up, and to take each measurement; by default 300. 0 times the first "
+             "decode alone")
+      .wholeNumber(0, 3'600'000);
+  addJson(flags);
+  addLoading(flags);
+}
+
+Command benchCommand(Abilities abilities) {
+  return {"bench", "Time a decode, and each of its kernels", addFlags,
+          [=](const Options &options) { return bench(options, abilities.toolchain); }};
 }
 
 } // namespace waiops::tools

@@ -10,6 +10,7 @@ add_library(WaiopsCommands STATIC
   LocalDriver.cpp
   Options.cpp
   Run.cpp
+  SharedFlags.cpp
   Tune.cpp
   Verify.cpp)
 target_link_libraries(WaiopsCommands PUBLIC WaiopsConformance

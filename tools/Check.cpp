@@ -90,13 +90,28 @@ Result<Target> chooseTarget(const DeviceOptions &options) {
 
 } // namespace
 
-Status check(const Options &options) {
+static Status check(const Options &options) {
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   WAIOPS_ASSIGN(Target target, chooseTarget(options.device));
   WAIOPS_ASSIGN(Graph graph, loadAnyGraph(options.paths[0], graphOptions.mode));
   Findings findings{graph.certificate(), graph.outputs(), target};
   WAIOPS_ASSIGN(findings.reports, explain(graph, target, graphOptions.mode));
   return print(options.json ? toJson(findings) : toText(findings));
+}
+
+static void addFlags(Flags &flags) {
+  DeviceOptions &device = flags.options.device;
+  addModels(flags).single();
+  flags.value("--target", device.target, "T",
+              "A name or a file; by default the target of --device, or else vulkan-matrix");
+  flags.value("--device", device.name, "DEVICE", "vulkan[:N]");
+  addMode(flags);
+  addJson(flags);
+}
+
+Command checkCommand() {
+  return {"check", "Print a graph's certificate, and each operator's form on a target", addFlags,
+          [](const Options &options) { return report(check(options)); }};
 }
 
 } // namespace waiops::tools

@@ -4,21 +4,6 @@
 
 namespace waiops::tools {
 
-Exit execute(const Options &options, const Abilities &abilities) {
-  if (options.command == Command::Run)
-    return report(run(options, abilities.toolchain));
-  if (options.command == Command::Devices)
-    return report(devices(options, abilities.toolchain != nullptr));
-  if (options.command == Command::Verify) {
-    Result<Exit> exit = verifyFiles(options.verify);
-    return exit ? *exit : report(exit.failure());
-  }
-  Result<Exit> exit = options.command == Command::Bench  ? bench(options, abilities.toolchain)
-                      : options.command == Command::Tune ? tune(options, abilities.toolchain)
-                                                         : conform(options, abilities);
-  return exit ? *exit : report(exit.failure());
-}
-
 Result<Device> openDevice(const Options &options, const Toolchain *toolchain) {
   DeviceOptions wanted = options.device;
   wanted.pipelineCache = options.chosenCacheFolder();

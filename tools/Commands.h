@@ -2,8 +2,7 @@
 #pragma once
 
 #include "conformance/Prepare.h"
-#include "tools/Console.h"
-#include "tools/Options.h"
+#include "tools/SharedFlags.h"
 
 namespace waiops::tools {
 
@@ -13,19 +12,19 @@ struct Abilities {
   decltype(&conformance::prepareCases) prepareCases = nullptr;
 };
 
-/// Runs `verify`, or any of the five that follow.
-Exit execute(const Options &options, const Abilities &abilities);
+// Each is defined at the end of the file that does its work.
+Command runCommand(Abilities abilities);
+Command benchCommand(Abilities abilities);
+Command tuneCommand(Abilities abilities);
+Command conformCommand(Abilities abilities);
+Command devicesCommand(Abilities abilities);
+Command verifyCommand();
 
-Status run(const Options &options, const Toolchain *toolchain);
-Result<Exit> bench(const Options &options, const Toolchain *toolchain);
-Result<Exit> tune(const Options &options, const Toolchain *toolchain);
-Result<Exit> conform(const Options &options, const Abilities &abilities);
-Status devices(const Options &options, bool haveInterpreter);
-
-Status check(const Options &options);
-Exit importModel(const Options &options);
-Result<Exit> compareRunners(const Options &options);
-Status translate(const Options &options);
+Command checkCommand();
+Command compareCommand();
+Command importCommand();
+Command compileCommand();
+Command translateCommand();
 
 /// With the driver's pipelines cached beside the bundles.
 Result<Device> openDevice(const Options &options, const Toolchain *toolchain);

@@ -271,9 +271,14 @@ private:
 
 } // namespace
 
-Result<Exit> compareRunners(const Options &options) {
+static Result<Exit> compareRunners(const Options &options) {
   WAIOPS_ASSIGN(CompareSetup setup, setUpComparison(options));
   return Comparer(options, std::move(setup)).run();
+}
+
+Command compareCommand() {
+  return {"compare", "Hold one runner to another, and trace a mismatch to its operator",
+          addCompareFlags, compareRunners};
 }
 
 } // namespace waiops::tools

@@ -4,6 +4,8 @@
 #include "host/compiler/Compiler.h"
 #include "host/compiler/InterpreterModel.h"
 #include "host/files/Paths.h"
+#include "host/run/FrameFiles.h"
+#include "tools/SharedFlags.h"
 
 #include <set>
 
@@ -174,7 +176,70 @@ private:
   CompareSetup setup;
 };
 
+void addArgumentFlags(Flags &flags) {
+  Options &options = flags.options;
+  CompareOptions &own = options.compare;
+  Flag seed = flags.value("--seed", own.seed, "N", "Of the arguments; by default 0")
+                  .wholeNumber(0, INT64_MAX);
+  Flag iterations = flags
+                        .value("--iterations", own.iterations, "N",
+                               "How many decodes; by default 3, or 1 with -i")
+                        .wholeNumber(1, INT32_MAX);
+  Flag size = flags
+                  .value("--size", options.sizes, "[NAME=]HxW",
+                         "An input's sides; the other inputs are made to fit")
+                  .oneEach();
+  Flag values = flags.value("--values", own.values, "LIST",
+                            "Some of uniform,small,extreme, taken in turn; by default all");
+  Flag scalar =
+      flags.value("--scalar", options.frames.scalars, "NAME=V", "A scalar, which is then not drawn")
+          .oneEach();
+  Flag input = flags
+                   .value("-i,--input", options.frames.inputs, "[NAME=]FILE",
+                          "Given inputs, as for `run`, in place of seeded ones")
+                   .excludes({seed, size, values});
+  Flag sequence =
+      flags.value("--sequence", options.frames.sequence, "DIR", "Given frames, as for `run`")
+          .excludes({seed, size, values, iterations});
+  flags
+      .value("--replay", own.replay, "FILE",
+             "Take the arguments of a recording, and its graph if there is no MODEL")
+      .excludes({seed, size, values, iterations, scalar, input, sequence});
+}
+
 } // namespace
+
+void addCompareFlags(Flags &flags) {
+  CompareOptions &own = flags.options.compare;
+  flags.value("MODEL", flags.options.paths, "", "A graph (.json, .wai) or MLIR (.mlir)").single();
+  addDevice(flags);
+  addMode(flags);
+  addPasses(flags);
+  flags.value("--variant", flags.options.variant, "NAME", "Use only this variant of the target");
+
+  flags
+      .value(
+          "--reference", own.reference, "DEVICE|none|FILE",
+          "By default interp. Or [NAME=]FILE.npy, once for each output, with its expected values")
+      .oneEach();
+  flags.value("--reference-target", own.referenceTarget, "T", "As --target, for the reference");
+  flags.value("--reference-mode", own.referenceMode, "MODE", "As --mode, for the reference");
+  flags.value("--reference-passes", own.referencePasses, "on|off", "As --passes, for the reference")
+      .oneOf({"on", "off"});
+  flags.value("--abs", own.absolute, "E", "Against a file: the absolute error allowed");
+  flags.value("--rel", own.relative, "E", "Against a file: the relative error allowed");
+  addArgumentFlags(flags);
+
+  flags.value("--record", own.record, "FILE.jsonl", "Save the arguments and both runners' results");
+  flags.toggle("--print", own.print, "Print the arguments and the results");
+  flags.value("--dump", own.dump, "DIR",
+              "Where a mismatch's files go; by default a new temporary folder");
+  flags
+      .value(
+          "--attempts", own.attempts, "N",
+          "The most graphs to compile in shrinking a mismatch; by default 300. 0 only reports it")
+      .wholeNumber(0, 1'000'000);
+}
 
 Result<CompareSetup> setUpComparison(const Options &options) { return Planner(options).run(); }
 

@@ -3,6 +3,7 @@
 
 #include "conformance/Vector.h"
 #include "conformance/compare/ExpectedFiles.h"
+#include "tools/CommandLine.h"
 #include "tools/Compare.h"
 
 namespace waiops::tools {
@@ -18,6 +19,7 @@ struct CompareSetup {
   bool holdsToRecording = false; ///< The recorded expectations are the only reference.
 };
 
+void addCompareFlags(Flags &flags);
 Result<CompareSetup> setUpComparison(const Options &options);
 
 } // namespace waiops::tools

@@ -115,7 +115,7 @@ Result<Selection> select(const std::vector<Cases> &all, const std::string &only,
 
 } // namespace
 
-Result<Exit> conform(const Options &options, const Abilities &abilities) {
+static Result<Exit> conform(const Options &options, const Abilities &abilities) {
   WAIOPS_ASSIGN(Shard shard, parseShard(options.shard));
   WAIOPS_ASSIGN(std::vector<Mode> modes, options.chosenModes());
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
@@ -154,6 +154,31 @@ Result<Exit> conform(const Options &options, const Abilities &abilities) {
   if (tally.mismatches > 0)
     return Exit::Mismatch;
   return tally.firstError ? exitFor(*tally.firstError) : Exit::Success;
+}
+
+static void addFlags(Flags &flags) {
+  Options &options = flags.options;
+  flags
+      .value(flags.compiler ? "VECTORS" : "SUITE", options.paths, "",
+             flags.compiler ? ".jsonl files, folders of them, or suites"
+                            : "Files from `waiops-translate VECTORS --emit-bundle`")
+      .required();
+  flags.value("--modes,--mode", options.modes, "LIST",
+              "Some of default,wide,untiled,tiled,acc32; by default all");
+  flags.value("--limit", options.limit, "N", "Print at most N reports; by default 20")
+      .wholeNumber(0, INT64_MAX);
+  flags.value("--shard", options.shard, "K/N", "Run every Nth vector, from the Kth");
+  flags.value("--only", options.only, "TEXT", "Run the vectors whose id contains TEXT");
+  flags.value("--junit", options.junit, "FILE", "Write JUnit XML, with a case for each vector");
+  addJson(flags);
+  addDevice(flags);
+  if (flags.compiler)
+    addPasses(flags);
+}
+
+Command conformCommand(Abilities abilities) {
+  return {"conform", "Hold a device to conformance vectors, in every mode", addFlags,
+          [=](const Options &options) { return conform(options, abilities); }};
 }
 
 } // namespace waiops::tools

@@ -46,7 +46,7 @@ std::string toText(const std::vector<DeviceInfo> &found, bool haveInterpreter) {
 
 } // namespace
 
-Status devices(const Options &options, bool haveInterpreter) {
+static Status devices(const Options &options, bool haveInterpreter) {
   WAIOPS_ASSIGN(std::vector<DeviceInfo> found, listVulkanDevices());
   if (found.empty()) // Opening one says why there is none.
     if (Result<Device> device = Device::open({.name = "vulkan"}, haveInterpreter); !device)
@@ -54,6 +54,12 @@ Status devices(const Options &options, bool haveInterpreter) {
   if (Result<DeviceInfo> cpu = describeCpu())
     found.push_back(*cpu);
   return print(options.json ? toJson(found, haveInterpreter) : toText(found, haveInterpreter));
+}
+
+Command devicesCommand(Abilities abilities) {
+  return {"devices", "List the devices and their targets", addJson, [=](const Options &options) {
+            return report(devices(options, abilities.toolchain != nullptr));
+          }};
 }
 
 } // namespace waiops::tools

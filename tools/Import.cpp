@@ -106,9 +106,31 @@ Result<Exit> convert(const Options &options) {
 
 } // namespace
 
-Exit importModel(const Options &options) {
+static Exit importModel(const Options &options) {
   Result<Exit> exit = convert(options);
   return exit ? *exit : reportRefusal(options.paths[0], exit.failure());
+}
+
+static void addFlags(Flags &flags) {
+  Options &options = flags.options;
+  flags.value("FILE", options.paths, "", "ONNX, or TOSA as MLIR (.mlir, .mlirbc)")
+      .required()
+      .single();
+  flags.value("-o,--output", options.output, "MODEL", "The graph: .wai, or .json for text")
+      .required();
+  flags.value("--calibrate", options.calibration, "DIR",
+              "Typical inputs of a float model: .png, .npy or, for several inputs, .npz");
+  flags.value("--bits", options.bits, "8|16|W:A|auto",
+              "Of weights and activations; by default the fewest that meet --target-snr");
+  flags.value("--target-snr", options.targetSnr, "DB",
+              "What each output must reach against the float model; by default 40");
+  flags.value("--max-size", options.maxSize, "HxW", "Declare the first input's greatest sides");
+  flags.value("--report", options.report, "FILE.html", "Draw the report, with pictures");
+}
+
+Command importCommand() {
+  return {"import", "Turn an ONNX or TOSA model into a graph, and report what that cost", addFlags,
+          importModel};
 }
 
 } // namespace waiops::tools

@@ -24,6 +24,13 @@ Result<Mode> parseMode(const std::string &name) {
 
 } // namespace
 
+std::vector<std::string> Options::filesRead() const {
+  std::vector<std::string> files = paths;
+  files.insert(files.end(), targets.begin(), targets.end());
+  files.insert(files.end(), {tiles, device.target, compare.referenceTarget});
+  return files;
+}
+
 std::string Options::chosenCacheFolder() const {
   if (noCache || !cacheFolder.empty())
     return noCache ? "" : cacheFolder;
@@ -40,7 +47,7 @@ Result<GraphOptions> Options::graphOptions() const {
   WAIOPS_ASSIGN(options.mode, parseMode(mode.empty() ? "default" : mode));
   if (!tiles.empty()) {
     WAIOPS_ASSIGN(std::vector<uint8_t> table, readFile(tiles));
-    options.tileTable = asText(table);
+    options.tileTable = withoutByteOrderMark(asText(table));
   }
   if (verbose)
     options.trace = note;

@@ -2,35 +2,19 @@
 #pragma once
 
 #include "host/run/Device.h"
-#include "host/run/FrameFiles.h"
+#include "host/run/FrameArguments.h"
 #include "host/run/Toolchain.h"
 #include "tools/CompareOptions.h"
 #include "tools/Console.h"
-#include "tools/Verify.h"
+#include "tools/VerifyOptions.h"
 
 namespace waiops::tools {
 
-enum class Command {
-  Run,
-  Check,
-  Conform,
-  Compare,
-  Bench,
-  Tune,
-  Devices,
-  Verify,
-  Import,
-  // Of waiops-translate.
-  ImportGraph,
-  ExportGraph,
-  EmitSpirv,
-  EmitBundle,
-  Upgrade,
-};
+/// What `waiops-translate` is to do.
+enum class Translation { ImportGraph, ExportGraph, EmitSpirv, EmitBundle, Upgrade };
 
 /// Each command reads only the fields that it has flags for.
 struct Options {
-  Command command = Command::Run;
   std::vector<std::string> paths; ///< Models, bundles, vectors or suites.
   bool json = false, verbose = false;
 
@@ -52,6 +36,7 @@ struct Options {
   std::string modes, shard, junit, only;
   uint64_t limit = 20;
 
+  Translation translation = Translation::EmitBundle;
   std::string output, spelling;
   std::vector<std::string> targets;
   bool noBase = false;
@@ -64,6 +49,8 @@ struct Options {
   CompareOptions compare;
 
   bool optimise() const { return passes != "off"; }
+  /// The models, vectors, tile table and targets, any of which may be a file.
+  std::vector<std::string> filesRead() const;
   /// The flag's, or else the environment's; empty with --no-cache.
   std::string chosenCacheFolder() const;
   /// From --mode, --tiles, --check-bounds, --verbose and the cache's flags.

@@ -1,4 +1,5 @@
 #include "host/files/Text.h"
+#include "host/run/FrameFiles.h"
 #include "host/run/ModelLoader.h"
 #include "host/run/Playback.h"
 #include "tools/Commands.h"
@@ -20,7 +21,7 @@ bool willBeRefused(const Interface &interface, const Frame &frame) {
 
 } // namespace
 
-Status run(const Options &options, const Toolchain *toolchain) {
+static Status run(const Options &options, const Toolchain *toolchain) {
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));
   ModelLoader loader{device, toolchain, graphOptions, options.variant};
@@ -48,6 +49,28 @@ Status run(const Options &options, const Toolchain *toolchain) {
     note(joinText(handOffs, " of ", counted(files.size(), "decode"),
                   " went to the CPU, being more than the device can hold"));
   return staged.commit();
+}
+
+static void addFlags(Flags &flags) {
+  FrameArguments &frames = flags.options.frames;
+  addModels(flags).single();
+  flags.value("-i,--input", frames.inputs, "[NAME=]FILE",
+              "An input: .npy, .json or .png. Those without a name are taken in order");
+  flags.value("-o,--output", frames.outputs, "[NAME=]FILE",
+              "An output. For a sequence: a folder, or a name with {} for the frame's");
+  flags.value("--scalar", frames.scalars, "NAME=V",
+              "A scalar. For a sequence: one value, or V,V,... with one a frame");
+  flags.value(
+      "--sequence", frames.sequence, "DIR",
+      "Decode the files of DIR (or of DIR/NAME, for each input) in name order, carrying state");
+  flags.toggle("--digest", flags.options.digest, "Print each decode's SHA-256 digest on a line");
+  flags.toggle("--real", frames.files.real, "Write float32, by the scales in the graph's meta.io");
+  addLoading(flags);
+}
+
+Command runCommand(Abilities abilities) {
+  return {"run", "Decode once, or a sequence of frames", addFlags,
+          [=](const Options &options) { return report(run(options, abilities.toolchain)); }};
 }
 
 } // namespace waiops::tools

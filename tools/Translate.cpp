@@ -28,20 +28,20 @@ public:
         toStandardOutput(options.output.empty() || options.output == "-") {}
 
   Status run() {
-    bool compiles =
-        options.command != Command::ImportGraph && options.command != Command::ExportGraph;
+    bool compiles = options.translation != Translation::ImportGraph &&
+                    options.translation != Translation::ExportGraph;
     bool isVectors = isFolder(input) || extensionOf(input) == ".jsonl";
-    if (isVectors && (!compiles || options.command == Command::Upgrade))
+    if (isVectors && (!compiles || options.translation == Translation::Upgrade))
       return usage("vectors go only with --emit-bundle and --emit-spirv");
     if (!isVectors && options.paths.size() > 1)
       return usage("give one graph; only vectors may be several files");
     if (!isVectors && !options.modes.empty())
       return usage("--modes is for vectors; a graph takes one --mode");
-    if (options.command == Command::EmitSpirv && toStandardOutput)
+    if (options.translation == Translation::EmitSpirv && toStandardOutput)
       return usage("--emit-spirv writes a file for each kernel; give their folder with -o");
     if (isVectors)
       return compileVectors();
-    if (options.command == Command::Upgrade)
+    if (options.translation == Translation::Upgrade)
       return upgrade();
     return compiles ? emit() : convert();
   }
@@ -57,7 +57,7 @@ private:
 
   Status convert() const {
     WAIOPS_ASSIGN(Graph graph, loadAnyGraph(input, graphOptions.mode));
-    if (options.command == Command::ImportGraph)
+    if (options.translation == Translation::ImportGraph)
       return write(graph.toMlir(), true);
     if (options.spelling.empty() ? extensionOf(options.output) == ".wai"
                                  : options.spelling == "packed")
@@ -74,7 +74,8 @@ private:
     }
     if (targets.empty())
       return usage("give --target, such as vulkan-matrix; `waiops devices` names each device's");
-    if (!options.noBase && !options.targets.empty() && options.command != Command::EmitSpirv)
+    if (!options.noBase && !options.targets.empty() &&
+        options.translation != Translation::EmitSpirv)
       targets.push_back(namedTargets().front());
     return bestFirst(targets);
   }
@@ -89,7 +90,7 @@ private:
                   compile(graph, {.targets = std::move(targets),
                                   .mode = graphOptions.mode,
                                   .optimise = options.optimise(),
-                                  .knownAnswer = options.command != Command::EmitSpirv,
+                                  .knownAnswer = options.translation != Translation::EmitSpirv,
                                   .tileTable = graphOptions.tileTable,
                                   .tuning = tuning}));
     return std::move(compilation.bundle);
@@ -108,7 +109,7 @@ private:
     }
     WAIOPS_ASSIGN(Graph graph, loadAnyGraph(input, graphOptions.mode));
     WAIOPS_ASSIGN(std::vector<uint8_t> bundle, bundleOf(graph, targets));
-    if (options.command == Command::EmitBundle)
+    if (options.translation == Translation::EmitBundle)
       return write(asText(bundle), false);
     KernelFiles kernels(options.output);
     WAIOPS_TRY(kernels.add(bundle));
@@ -142,7 +143,7 @@ private:
     WAIOPS_ASSIGN(std::vector<VectorLine> lines, readVectorLines(options.paths));
     WAIOPS_ASSIGN(Cases cases, prepareCases(lines, wanted));
 
-    bool toSuite = options.command == Command::EmitBundle;
+    bool toSuite = options.translation == Translation::EmitBundle;
     SuiteWriter suite(wanted.targets, wanted.modes);
     KernelFiles kernels(options.output);
     auto add = [&](size_t index, const Result<Case> &prepared) -> Status {
@@ -195,11 +196,65 @@ private:
   bool toStandardOutput;
 };
 
+Result<Exit> translate(const Options &options) {
+  WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
+  return report(Translator(options, std::move(graphOptions)).run());
+}
+
+void addCompileFlags(Flags &flags) {
+  addModels(flags).single();
+  flags.value("-o,--output", flags.options.output, "BUNDLE", "Where to write it").required();
+  addTargets(flags);
+  addMode(flags);
+  addTiles(flags);
+  addCache(flags);
+}
+
+void addTranslateFlags(Flags &flags) {
+  Options &options = flags.options;
+  options.noCache = true;
+  flags
+      .value("INPUT", options.paths, "",
+             "A graph (.json, .wai), MLIR (.mlir) or a bundle; '-' is standard input. Or vectors: "
+             ".jsonl files and folders")
+      .required();
+  flags.actions(
+      {{"--import-graph", "Print the graph as MLIR, with its bounds", Translation::ImportGraph},
+       {"--export-graph", "Write a graph file", Translation::ExportGraph},
+       {"--emit-spirv", "Write each kernel as a .spv file, in the folder -o",
+        Translation::EmitSpirv},
+       {"--emit-bundle", "Write a bundle, or for vectors a suite, for waiops-run",
+        Translation::EmitBundle},
+       {"--upgrade", "Compile a bundle's graph again, by default for the same targets",
+        Translation::Upgrade}});
+  flags.value("-o,--output", options.output, "FILE", "Where to write; by default standard output");
+  flags
+      .value("--spelling", options.spelling, "text|packed",
+             "For --export-graph; by default packed for a .wai file, and else text")
+      .oneOf({"text", "packed"});
+  addTargets(flags);
+  addMode(flags);
+  addPasses(flags);
+  flags.value("--modes", options.modes, "LIST",
+              "For vectors: the modes to compile; by default all");
+  Flag size =
+      flags.value("--size", options.sizes, "HxW", "For --candidates: the inputs' sides").oneEach();
+  size.needs(addCandidates(flags, "Build N variants for `waiops-run tune`, each with other tiles")
+                 .needs(size));
+  addTiles(flags);
+  addThreads(flags);
+  addCheckBounds(flags);
+}
+
 } // namespace
 
-Status translate(const Options &options) {
-  WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
-  return Translator(options, std::move(graphOptions)).run();
+Command compileCommand() {
+  return {"compile", "Compile a graph to a bundle", addCompileFlags, translate};
+}
+
+Command translateCommand() {
+  return {"waiops-translate", "Converts graphs to MLIR and back, and compiles them ahead of time.",
+          addTranslateFlags, translate};
 }
 
 } // namespace waiops::tools

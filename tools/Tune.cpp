@@ -121,7 +121,7 @@ Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, cons
 
 } // namespace
 
-Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
+static Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
   if (options.sizes.size() != 1 && options.sizes.size() != options.paths.size())
     return Failure{Code::Usage, "give --size once, or once for each model"};
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
@@ -144,6 +144,31 @@ Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
                                 "operator, and a bundle `waiops-translate --candidates`"};
   WAIOPS_TRY(writeFile(options.output, toJson(trials.update(table))));
   return Exit::Success;
+}
+
+static void addFlags(Flags &flags) {
+  Options &options = flags.options;
+  flags.whenChosen([&options] {
+    options.candidates = 16;
+    options.milliseconds = 50;
+  });
+  addModels(flags);
+  addSizes(flags).required();
+  flags.value("-o,--output", options.output, "TABLE", "Where to write the table").required();
+  addLeastScalars(flags);
+  flags
+      .value("--time", options.milliseconds, "MS", "How long to time each candidate; by default 50")
+      .wholeNumber(1, 3'600'000);
+  addDevice(flags);
+  if (flags.compiler)
+    addCandidates(flags, "How many tiles to try for each layer; by default 16");
+  else
+    addTiles(flags);
+}
+
+Command tuneCommand(Abilities abilities) {
+  return {"tune", "Time candidate tiles on a device, and write the best", addFlags,
+          [=](const Options &options) { return tune(options, abilities.toolchain); }};
 }
 
 } // namespace waiops::tools

@@ -1,9 +1,8 @@
-#include "tools/Verify.h"
-
 #include "conformance/verify/Verify.h"
 #include "host/files/Npy.h"
 #include "host/files/Paths.h"
 #include "runtime/core/File.h"
+#include "tools/Commands.h"
 
 #include <filesystem>
 
@@ -66,7 +65,7 @@ Result<std::string> configText(const std::string &argument) {
 
 } // namespace
 
-Result<Exit> verifyFiles(const VerifyOptions &options) {
+static Result<Exit> verifyFiles(const VerifyOptions &options) {
   WAIOPS_ASSIGN(std::string config, configText(options.config));
   WAIOPS_ASSIGN(verify::Requirement wanted, verify::readRequirement(config, options.name));
   WAIOPS_ASSIGN(LoadedTensor reference, load(options.reference, wanted.type->code));
@@ -83,6 +82,22 @@ Result<Exit> verifyFiles(const VerifyOptions &options) {
                               &resultView, config));
   WAIOPS_TRY(print(printable(verdict.message) + "\n"));
   return verdict.compliant ? Exit::Success : Exit::Mismatch;
+}
+
+static void addFlags(Flags &flags) {
+  VerifyOptions &own = flags.options.verify;
+  flags.value("--config", own.config, "JSON", "The compliance config: a file, or the text itself")
+      .required();
+  flags.value("--name", own.name, "T", "The tensor's name in the config").required();
+  flags.value("--ref", own.reference, "FILE", "The reference's result, as .npy").required();
+  flags.value("--imp", own.result, "FILE", "The implementation's result").required();
+  flags.value("--bound", own.bound, "FILE",
+              "The reference's result on absolute values, which DOT_PRODUCT needs");
+}
+
+Command verifyCommand() {
+  return {"verify", "Hold one tensor to TOSA's accuracy rules", addFlags,
+          [](const Options &options) { return verifyFiles(options.verify); }};
 }
 
 } // namespace waiops::tools

@@ -1,9 +1,12 @@
-#include "tools/CommandLine.h"
 #include "tools/Commands.h"
 
 using namespace waiops::tools;
 
 int main(int argc, char **argv) {
-  return runProgram(Program::WaiopsRun, argc, argv,
-                    [](const Options &options) { return execute(options, {}); });
+  return Program{.itself = {"waiops-run",
+                            "Runs bundles that waiops-translate compiled. It needs no compiler."},
+                 .commands = {runCommand({}), conformCommand({}), benchCommand({}), tuneCommand({}),
+                              verifyCommand(), devicesCommand({})},
+                 .compiler = false}
+      .run(argc, argv);
 }

@@ -1,9 +1,5 @@
-#include "tools/CommandLine.h"
 #include "tools/Commands.h"
 
 using namespace waiops::tools;
 
-int main(int argc, char **argv) {
-  return runProgram(Program::WaiopsTranslate, argc, argv,
-                    [](const Options &options) { return report(translate(options)); });
-}
+int main(int argc, char **argv) { return Program{translateCommand()}.run(argc, argv); }

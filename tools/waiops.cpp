@@ -1,22 +1,15 @@
 #include "host/compiler/Compiler.h"
-#include "tools/CommandLine.h"
 #include "tools/Commands.h"
 
 using namespace waiops::tools;
 
 int main(int argc, char **argv) {
-  return runProgram(Program::Waiops, argc, argv, [](const Options &options) {
-    if (options.command == Command::Check)
-      return report(check(options));
-    if (options.command == Command::Import)
-      return importModel(options);
-    if (options.command == Command::EmitBundle)
-      return report(translate(options));
-    if (options.command == Command::Compare) {
-      waiops::Result<Exit> exit = compareRunners(options);
-      return exit ? *exit : report(exit.failure());
-    }
-    Compiler compiler;
-    return execute(options, {&compiler, waiops::conformance::prepareCases});
-  });
+  Compiler compiler;
+  Abilities abilities{&compiler, waiops::conformance::prepareCases};
+  return Program{
+      {"waiops", "Runs neural graphs in exact integer arithmetic: the same bits on every device."},
+      {runCommand(abilities), importCommand(), checkCommand(), compileCommand(),
+       conformCommand(abilities), compareCommand(), benchCommand(abilities), tuneCommand(abilities),
+       verifyCommand(), devicesCommand(abilities)}}
+      .run(argc, argv);
 }

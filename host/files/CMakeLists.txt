@@ -8,6 +8,7 @@ add_library(WaiopsFiles STATIC
   Array.cpp
   Json.cpp
   Npy.cpp
+  Overwrites.cpp
   Paths.cpp
   Png.cpp
   Quantisation.cpp

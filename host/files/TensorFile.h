@@ -2,9 +2,9 @@
 #pragma once
 
 #include "host/files/Array.h"
+#include "host/files/TensorSpec.h"
 #include "runtime/core/Status.h"
 
-#include <functional>
 #include <optional>
 #include <string>
 
@@ -14,21 +14,6 @@ enum class TensorFormat { Npy, Json, Png };
 
 /// By the extension, in either case.
 std::optional<TensorFormat> tensorFormatOf(const std::string &path);
-
-/// An input or an output of a model.
-struct TensorSpec {
-  std::string name;
-  int64_t channels = 0;
-  Interval bound;
-  std::string site; ///< "input:K" for an input.
-};
-
-/// What reading and writing need to know of a model beyond one tensor.
-struct FileContext {
-  std::string meta; ///< The graph's, as JSON.
-  int64_t maxElements = int64_t{1} << 32;
-  std::function<void(const std::string &)> warn = [](const std::string &) {};
-};
 
 /// Leaves shapes and ranges for the decode to check, except where a file cannot be held at all.
 Result<Array> readTensor(const std::string &path, const TensorSpec &input,

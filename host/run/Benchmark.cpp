@@ -1,5 +1,6 @@
 #include "host/run/Benchmark.h"
 
+#include "host/files/TensorFile.h"
 #include "host/files/Text.h"
 #include "host/run/Arguments.h"
 

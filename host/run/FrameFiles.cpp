@@ -1,6 +1,7 @@
 #include "host/run/FrameFiles.h"
 
 #include "host/files/Paths.h"
+#include "host/files/TensorFile.h"
 #include "host/files/Text.h"
 #include "host/run/Arguments.h"
 
@@ -51,7 +52,7 @@ Result<FrameFiles> FrameFiles::plan(const FrameArguments &arguments, const Inter
   files.context = interface.files;
   files.context.warn = std::move(warn);
   files.isSequence = !arguments.sequence.empty();
-  files.real = arguments.real;
+  files.real = arguments.files.real;
 
   WAIOPS_ASSIGN(auto paths, matchFiles(arguments.inputs, interface.inputs, "input"));
   for (const std::string &path : paths)

@@ -2,16 +2,10 @@
 #pragma once
 
 #include "host/files/StagedFiles.h"
+#include "host/run/FrameArguments.h"
 #include "host/run/Model.h"
 
 namespace waiops::host {
-
-struct FrameArguments {
-  std::vector<std::string> inputs, outputs; ///< "[NAME=]FILE"
-  std::vector<std::string> scalars;         ///< "[NAME=]V", or "[NAME=]V,V,..." with one V a frame.
-  std::string sequence;                     ///< A folder; empty for one decode.
-  bool real = false;
-};
 
 class FrameFiles {
 public:

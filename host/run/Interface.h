@@ -1,7 +1,9 @@
 // What a model takes and gives, whether it came from a graph or from a bundle. Internal.
 #pragma once
 
-#include "host/files/TensorFile.h"
+#include "host/files/Array.h"
+#include "host/files/TensorSpec.h"
+#include "runtime/core/Status.h"
 
 #include <memory>
 #include <span>

@@ -1,7 +1,7 @@
-// `waiops verify`: the TOSA compliance verifier, on .npy files. Internal.
+// The flags of `waiops verify`. Internal.
 #pragma once
 
-#include "tools/Console.h"
+#include <string>
 
 namespace waiops::tools {
 
@@ -10,7 +10,5 @@ struct VerifyOptions {
   std::string name;
   std::string reference, result, bound;
 };
-
-Result<Exit> verifyFiles(const VerifyOptions &options);
 
 } // namespace waiops::tools

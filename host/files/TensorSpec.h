@@ -1,0 +1,26 @@
+// What a model says of the tensors that files give it, and take from it. Internal.
+#pragma once
+
+#include "dialect/ops/Interval.h"
+
+#include <functional>
+#include <string>
+
+namespace waiops::host {
+
+/// An input or an output of a model.
+struct TensorSpec {
+  std::string name;
+  int64_t channels = 0;
+  Interval bound;
+  std::string site; ///< "input:K" for an input.
+};
+
+/// What reading and writing need to know of a model beyond one tensor.
+struct FileContext {
+  std::string meta; ///< The graph's, as JSON.
+  int64_t maxElements = int64_t{1} << 32;
+  std::function<void(const std::string &)> warn = [](const std::string &) {};
+};
+
+} // namespace waiops::host
