@@ -13,8 +13,8 @@ debian_packages=(
   libclang-rt-22-dev libmlir-22-dev llvm-22-dev llvm-22-tools mlir-22-tools libzstd-dev zlib1g-dev
   flatbuffers-compiler libboost-json1.81-dev libcli11-dev libflatbuffers-dev libpng-dev libssl-dev
   libgmock-dev libgtest-dev libxxhash-dev libz3-dev
-  libeigen3-dev libonnx-dev libprotobuf-dev libturbojpeg0-dev libzip-dev
-  libonnx-testdata python3-numpy python3-onnx
+  libeigen3-dev libonnx-dev libprotobuf-dev libjpeg62-turbo-dev libzip-dev
+  libonnx-testdata python3-numpy python3-onnx python3-pil
   libvulkan-dev mesa-vulkan-drivers spirv-tools
   dpkg-dev file pkgconf
 )

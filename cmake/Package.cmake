@@ -7,8 +7,8 @@ include(CMakePackageConfigHelpers)
 # Our licence, and the notices of the Debian packages whose code the component's binaries hold.
 function(waiops_install_licences component folder)
   install(FILES LICENSE NOTICE DESTINATION ${folder} COMPONENT ${component})
-  foreach(package libboost1.81-dev libcli11-dev libflatbuffers-dev libpng-dev libssl-dev
-                  libxxhash-dev zlib1g-dev ${ARGN})
+  foreach(package libboost1.81-dev libcli11-dev libflatbuffers-dev libjpeg62-turbo-dev libpng-dev
+                  libssl-dev libxxhash-dev zlib1g-dev ${ARGN})
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
     install(FILES ${notice} DESTINATION ${folder}/third-party RENAME ${package} OPTIONAL
             COMPONENT ${component})
@@ -46,8 +46,8 @@ if(NOT WAIOPS_RUNTIME_ONLY)
   # The build's own SPIRV-Tools, where it has one, is newer than the system's.
   install(FILES ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libSPIRV-Tools-shared.so OPTIONAL
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/waiops COMPONENT tools)
-  install(FILES docs/commands.md docs/SPEC.md DESTINATION ${CMAKE_INSTALL_DOCDIR}-tools
-          COMPONENT tools)
+  install(FILES docs/commands.md docs/files.md docs/SPEC.md
+          DESTINATION ${CMAKE_INSTALL_DOCDIR}-tools COMPONENT tools)
   waiops_install_licences(tools ${CMAKE_INSTALL_DOCDIR}-tools libeigen3-dev libmlir-22-dev
                           spirv-tools)
 endif()

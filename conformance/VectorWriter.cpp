@@ -1,6 +1,7 @@
 #include "conformance/Vector.h"
 
 #include "host/files/Json.h"
+#include "host/files/JsonTensor.h"
 
 #include <boost/json/serialize.hpp>
 
@@ -32,7 +33,11 @@ template <class List, class Spell> std::string listOf(const List &list, Spell sp
 }
 
 std::string spellInteger(int64_t value) { return boost::json::serialize(integerToJson(value)); }
-std::string spellTensor(const Tensor &tensor) { return compact(encodeJsonTensor(tensor)); }
+std::string spellTensor(const Tensor &tensor) {
+  std::string text;
+  (void)writeJsonTensor(Array::of(tensor), appendingTo(text)); // A string takes everything.
+  return compact(text);
+}
 
 std::string spellResult(const Result<std::vector<Tensor>> &result) {
   if (result)

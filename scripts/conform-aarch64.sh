@@ -16,7 +16,7 @@ sysroot=$build/sysroot
 packages=(
   libc6 libc6-dev linux-libc-dev libgcc-s1 libgcc-12-dev libstdc++6 libstdc++-12-dev
   libboost1.81-dev libboost-container1.81-dev libboost-json1.81-dev libcli11-dev libflatbuffers-dev
-  libpng-dev libssl-dev libxxhash-dev libzstd-dev zlib1g-dev
+  libjpeg62-turbo-dev libpng-dev libssl-dev libxxhash-dev libzstd-dev zlib1g-dev
 )
 
 # With package lists of its own, so that the system's architectures stay as they are.

@@ -44,7 +44,7 @@ std::string toJson(const Report &report) {
   return json::serialize(json::object{{"model", printable(report.model)},
                                       {"device", report.device},
                                       {"driver", report.driver},
-                                      {"variant", report.variant},
+                                      {"variant", printable(report.variant)},
                                       {"size", {report.size.height, report.size.width}},
                                       {"digest", report.result.digest},
                                       {"median_us", profile.medianUs},
@@ -97,13 +97,12 @@ Status benchOne(const Options &options, const ModelLoader &loader, size_t index)
   if (!options.sizes.empty()) {
     WAIOPS_ASSIGN(sides, parseSides(options.sizes[options.sizes.size() == 1 ? 0 : index]));
   }
-  std::span<const std::string> files = options.frames.inputs;
-  if (options.paths.size() > 1 && files.size() > 1)
-    files = files.subspan(index, 1);
+  FrameArguments arguments = options.frames;
+  if (options.paths.size() > 1 && arguments.inputs.size() > 1)
+    arguments.inputs = {options.frames.inputs[index]};
 
   WAIOPS_ASSIGN(std::unique_ptr<Model> model, loader.loadFile(options.paths[index]));
-  WAIOPS_ASSIGN(Frame frame,
-                benchmarkFrame(model->interface, sides, files, options.frames.scalars));
+  WAIOPS_ASSIGN(Frame frame, benchmarkFrame(model->interface, sides, arguments, warn));
   announce(options, loader.device, *model);
   Report report{options.paths[index], model->device, loader.device.driver, model->variant,
                 frame.inputs[0].shape};
@@ -152,6 +151,7 @@ static void addFlags(Flags &flags) {
           "-i,--input", options.frames.inputs, "[NAME=]FILE",
           "An input, repeated to that size; by default random. With several models: one for each")
       .oneEach();
+  addReading(flags);
   addLeastScalars(flags);
   flags
       .value("--time", options.milliseconds, "MS",

@@ -96,7 +96,7 @@ static Status check(const Options &options) {
   WAIOPS_ASSIGN(Graph graph, loadAnyGraph(options.paths[0], graphOptions.mode));
   Findings findings{graph.certificate(), graph.outputs(), target};
   WAIOPS_ASSIGN(findings.reports, explain(graph, target, graphOptions.mode));
-  return print(options.json ? toJson(findings) : toText(findings));
+  return print(options.json ? printableJson(toJson(findings)) : toText(findings));
 }
 
 static void addFlags(Flags &flags) {

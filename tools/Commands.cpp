@@ -4,6 +4,14 @@
 
 namespace waiops::tools {
 
+std::vector<std::string> filesOf(std::span<const conformance::VectorLine> lines) {
+  std::vector<std::string> files;
+  for (const conformance::VectorLine &line : lines)
+    if (files.empty() || files.back() != line.file)
+      files.push_back(line.file);
+  return files;
+}
+
 Result<Device> openDevice(const Options &options, const Toolchain *toolchain) {
   DeviceOptions wanted = options.device;
   wanted.pipelineCache = options.chosenCacheFolder();

@@ -26,6 +26,12 @@ Command importCommand();
 Command compileCommand();
 Command translateCommand();
 
+/// "waiops: warning: TEXT".
+inline void warn(const std::string &text) { note("warning: " + text); }
+
+/// The files that the lines came from.
+std::vector<std::string> filesOf(std::span<const conformance::VectorLine> lines);
+
 /// With the driver's pipelines cached beside the bundles.
 Result<Device> openDevice(const Options &options, const Toolchain *toolchain);
 /// Says where a model runs, unless the user chose just that, and why nothing better was taken.

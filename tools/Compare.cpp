@@ -182,7 +182,7 @@ private:
   }
 
   Status show(size_t index, const Frame &frame, std::span<const Outputs> results) const {
-    std::string text = nameOfIteration(index) + "\n";
+    std::string text = printable(nameOfIteration(index)) + "\n";
     for (size_t input = 0; input < std::min(frame.inputs.size(), interface.inputs.size()); ++input)
       text += textOf(nameOf("input", input, interface.inputs[input]), frame.inputs[input]);
     for (size_t scalar = 0; scalar < std::min(frame.scalars.size(), interface.scalars.size());
@@ -247,13 +247,14 @@ private:
 
   Status writeRecording() {
     const std::string &path = options.compare.record;
-    conformance::Vector vector = vectorOf(std::filesystem::path(path).stem(), *setup.graph);
+    conformance::Vector vector =
+        vectorOf(printable(std::filesystem::path(path).stem().string()), *setup.graph);
     for (const Contender &contender : contenders)
       vector.runners.push_back(contender.runner.describe(*contender.built.model));
     vector.decodes = std::move(recorded);
     WAIOPS_TRY(writeFile(path, vector.toLine()));
     if (extensionOf(path) != ".jsonl")
-      note("warning: `waiops-translate` knows a recording by the extension .jsonl");
+      warn("`waiops-translate` knows a recording by the extension .jsonl");
     return ok();
   }
 

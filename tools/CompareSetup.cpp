@@ -3,11 +3,10 @@
 #include "conformance/compare/Recording.h"
 #include "host/compiler/Compiler.h"
 #include "host/compiler/InterpreterModel.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/run/FrameFiles.h"
-#include "tools/SharedFlags.h"
-
-#include <set>
+#include "tools/Commands.h"
 
 namespace waiops::tools {
 namespace {
@@ -46,8 +45,14 @@ public:
     WAIOPS_TRY(loadGraph());
     setup.interface = std::make_unique<Interface>(interpreterModel(setup.graph, false)->interface);
     if (againstFiles) {
-      WAIOPS_ASSIGN(setup.expectedFiles, readExpectedFiles(own.reference, *setup.interface));
+      WAIOPS_ASSIGN(setup.expectedFiles,
+                    readExpectedFiles(own.reference, *setup.interface, options.frames.files.hwc));
     }
+    std::vector<std::string> read = options.filesRead();
+    read.push_back(own.replay);
+    for (const ExpectedFile &file : setup.expectedFiles)
+      read.push_back(file.path);
+    WAIOPS_TRY(checkOverwrites({own.record}, read));
     WAIOPS_TRY(chooseArguments());
     if (againstFiles && setup.arguments.count > 1)
       return usage(joinText("a file is the reference for one decode, and there are ",
@@ -153,11 +158,8 @@ private:
 
   Status readArguments() {
     setup.source = "given";
-    auto warn = [said = std::make_shared<std::set<std::string>>()](const std::string &text) {
-      if (said->insert(text).second)
-        note("warning: " + text);
-    };
     WAIOPS_ASSIGN(FrameFiles files, FrameFiles::plan(options.frames, *setup.interface, warn));
+    WAIOPS_TRY(files.checkOverwrites({own.record}, {}));
     setup.arguments.count = std::max(files.size(), own.iterations);
     setup.arguments.frame = [files](size_t index) -> Result<Frame> {
       Frame frame;
@@ -198,9 +200,10 @@ void addArgumentFlags(Flags &flags) {
                    .value("-i,--input", options.frames.inputs, "[NAME=]FILE",
                           "Given inputs, as for `run`, in place of seeded ones")
                    .excludes({seed, size, values});
-  Flag sequence =
-      flags.value("--sequence", options.frames.sequence, "DIR", "Given frames, as for `run`")
-          .excludes({seed, size, values, iterations});
+  Flag sequence = flags
+                      .value("--sequence", options.frames.sequence, "DIR|FILE.y4m",
+                             "Given frames, as for `run`")
+                      .excludes({seed, size, values, iterations});
   flags
       .value("--replay", own.replay, "FILE",
              "Take the arguments of a recording, and its graph if there is no MODEL")
@@ -229,6 +232,7 @@ void addCompareFlags(Flags &flags) {
   flags.value("--abs", own.absolute, "E", "Against a file: the absolute error allowed");
   flags.value("--rel", own.relative, "E", "Against a file: the relative error allowed");
   addArgumentFlags(flags);
+  addReading(flags);
 
   flags.value("--record", own.record, "FILE.jsonl", "Save the arguments and both runners' results");
   flags.toggle("--print", own.print, "Print the arguments and the results");

@@ -1,6 +1,7 @@
 #include "conformance/Suite.h"
 #include "conformance/Tally.h"
 #include "conformance/Workers.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "runtime/core/File.h"
@@ -66,6 +67,7 @@ struct Gatherer {
     if (!device.isInterpreter())
       wanted.targets.push_back(device.target);
     WAIOPS_ASSIGN(std::vector<VectorLine> lines, readVectorLines(options.paths));
+    WAIOPS_TRY(checkOverwrites({options.junit}, filesOf(lines)));
     WAIOPS_ASSIGN(all.emplace_back(), abilities.prepareCases(std::move(lines), wanted));
     return all;
   }
@@ -110,12 +112,17 @@ Result<Selection> select(const std::vector<Cases> &all, const std::string &only,
         selection.emplace_back(&cases, index);
   if (found == 0)
     return Failure{Code::Usage, "no vectors have an id that contains " + inQuotes(only)};
+  if (selection.empty())
+    return Failure{Code::Usage,
+                   joinText("the shard ", shard.first + 1, "/", shard.step, " gets none of the ",
+                            counted(found, "vector"), "; give fewer shards")};
   return selection;
 }
 
 } // namespace
 
 static Result<Exit> conform(const Options &options, const Abilities &abilities) {
+  WAIOPS_TRY(checkOverwrites({options.junit}, options.filesRead()));
   WAIOPS_ASSIGN(Shard shard, parseShard(options.shard));
   WAIOPS_ASSIGN(std::vector<Mode> modes, options.chosenModes());
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());

@@ -1,6 +1,7 @@
 #include "dialect/import/Import.h"
 
 #include "dialect/graph/Graph.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/StagedFiles.h"
 #include "host/run/Benchmark.h"
@@ -46,6 +47,8 @@ Result<importer::ImportOptions> importOptions(const Options &options) {
         !path.empty() &&
         !files.insert(weakly_canonical(std::filesystem::absolute(path, error), error)).second)
       return Failure{Code::Usage, "the model, -o and --report must be different files"};
+  WAIOPS_TRY(
+      checkOverwrites({options.output, options.report}, {options.paths[0], options.calibration}));
   WAIOPS_ASSIGN(wanted.bits, parseBits(options.bits));
   if (options.targetSnr && (wanted.bits || !(*options.targetSnr >= 0 && *options.targetSnr <= 200)))
     return Failure{Code::Usage, "--target-snr is from 0 to 200 dB, and goes with --bits auto"};
@@ -118,8 +121,9 @@ static void addFlags(Flags &flags) {
       .single();
   flags.value("-o,--output", options.output, "MODEL", "The graph: .wai, or .json for text")
       .required();
-  flags.value("--calibrate", options.calibration, "DIR",
-              "Typical inputs of a float model: .png, .npy or, for several inputs, .npz");
+  flags.value(
+      "--calibrate", options.calibration, "DIR",
+      "Typical inputs of a float model: .png, .jpg, .y4m, .npy or, for several inputs, .npz");
   flags.value("--bits", options.bits, "8|16|W:A|auto",
               "Of weights and activations; by default the fewest that meet --target-snr");
   flags.value("--target-snr", options.targetSnr, "DB",

@@ -26,8 +26,8 @@ static Status run(const Options &options, const Toolchain *toolchain) {
   WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));
   ModelLoader loader{device, toolchain, graphOptions, options.variant};
   WAIOPS_ASSIGN(std::unique_ptr<Model> model, loader.loadFile(options.paths[0]));
-  auto warn = [](const std::string &text) { note("warning: " + text); };
   WAIOPS_ASSIGN(FrameFiles files, FrameFiles::plan(options.frames, model->interface, warn));
+  WAIOPS_TRY(files.checkOverwrites({}, options.filesRead()));
 
   StagedFiles staged;
   WAIOPS_TRY(files.stageFolders(staged));
@@ -55,16 +55,20 @@ static void addFlags(Flags &flags) {
   FrameArguments &frames = flags.options.frames;
   addModels(flags).single();
   flags.value("-i,--input", frames.inputs, "[NAME=]FILE",
-              "An input: .npy, .json or .png. Those without a name are taken in order");
-  flags.value("-o,--output", frames.outputs, "[NAME=]FILE",
-              "An output. For a sequence: a folder, or a name with {} for the frame's");
+              "An input: .npy, .json, .png, .jpg or .y4m. Those without a name are taken in order");
+  flags.value(
+      "-o,--output", frames.outputs, "[NAME=]FILE",
+      "An output. For a sequence: a .y4m file, a folder, or a name with {} for the frame's");
   flags.value("--scalar", frames.scalars, "NAME=V",
               "A scalar. For a sequence: one value, or V,V,... with one a frame");
-  flags.value(
-      "--sequence", frames.sequence, "DIR",
-      "Decode the files of DIR (or of DIR/NAME, for each input) in name order, carrying state");
+  flags.value("--sequence", frames.sequence, "DIR|FILE.y4m",
+              "Decode a video's frames, or the files of DIR (or of DIR/NAME, for each input) in "
+              "name order, carrying state");
+  addReading(flags);
   flags.toggle("--digest", flags.options.digest, "Print each decode's SHA-256 digest on a line");
   flags.toggle("--real", frames.files.real, "Write float32, by the scales in the graph's meta.io");
+  flags.toggle("--subsample-chroma", frames.files.subsampleChroma,
+               "Write an output of three channels as 4:2:0 video, and not 4:4:4");
   addLoading(flags);
 }
 

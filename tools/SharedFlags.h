@@ -24,6 +24,9 @@ void addDevice(Flags &flags);
 /// A device, and how a model gets onto it.
 void addLoading(Flags &flags);
 
+/// What settles the meaning of an input file.
+void addReading(Flags &flags);
+
 /// For timing: one --size for each model, and scalars that have defaults.
 Flag addSizes(Flags &flags);
 void addLeastScalars(Flags &flags);

@@ -3,6 +3,8 @@
 #include "conformance/Workers.h"
 #include "host/compiler/Compiler.h"
 #include "host/compiler/KernelFiles.h"
+#include "host/files/Json.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "host/run/Benchmark.h"
@@ -39,6 +41,14 @@ public:
       return usage("--modes is for vectors; a graph takes one --mode");
     if (options.translation == Translation::EmitSpirv && toStandardOutput)
       return usage("--emit-spirv writes a file for each kernel; give their folder with -o");
+    // A bundle that is upgraded in place, or a graph that is spelled again, loses nothing.
+    std::vector<std::string> kept = options.filesRead();
+    if (std::string extension = extensionOf(input);
+        options.translation == Translation::Upgrade ||
+        (options.translation == Translation::ExportGraph &&
+         (extension == ".json" || extension == ".wai")))
+      std::erase(kept, input);
+    WAIOPS_TRY(checkOverwrites({options.output}, kept));
     if (isVectors)
       return compileVectors();
     if (options.translation == Translation::Upgrade)
@@ -62,7 +72,7 @@ private:
     if (options.spelling.empty() ? extensionOf(options.output) == ".wai"
                                  : options.spelling == "packed")
       return write(graph.toPacked().bytes, false);
-    return write(graph.toJson(), true);
+    return write(toStandardOutput ? printableJson(graph.toJson()) : graph.toJson(), true);
   }
 
   /// --target's, or else `targets`.
@@ -141,6 +151,7 @@ private:
     if (options.modes.empty() && !options.mode.empty())
       wanted.modes = {graphOptions.mode};
     WAIOPS_ASSIGN(std::vector<VectorLine> lines, readVectorLines(options.paths));
+    WAIOPS_TRY(checkOverwrites({options.output}, filesOf(lines)));
     WAIOPS_ASSIGN(Cases cases, prepareCases(lines, wanted));
 
     bool toSuite = options.translation == Translation::EmitBundle;

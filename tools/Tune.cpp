@@ -1,6 +1,7 @@
 // `tune`: times each layer's candidate tiles inside the whole network, and writes the best.
 
 #include "conformance/Workers.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "host/run/Benchmark.h"
@@ -67,29 +68,32 @@ Result<OpenBundle> bundleOfCandidates(const std::string &path, const Options &op
   return bundle ? std::move(bundle) : inFile(path, bundle.failure());
 }
 
+using Candidates = std::vector<Result<std::unique_ptr<Model>>>;
+
 /// Candidates are named "VARIANT/RANK". These are those of the variant that the runtime takes,
 /// which is the portable one where the device's matrices have another layout of lanes.
-Result<std::vector<std::string>> candidatesFor(const OpenBundle &bundle, const Device &device) {
+Result<Candidates> loadCandidates(const OpenBundle &bundle, const Device &device,
+                                  unsigned threads) {
   auto family = [](const std::string &name) { return name.substr(0, name.find('/')); };
   WAIOPS_ASSIGN(std::unique_ptr<Model> best, bundle.load(device, ""));
-  std::vector<std::string> names = bundle.variants();
-  std::erase_if(names,
-                [&](const std::string &name) { return family(name) != family(best->variant); });
-  return names;
+  std::vector<std::string> others = bundle.variants();
+  std::erase_if(others, [&](const std::string &name) {
+    return name == best->variant || family(name) != family(best->variant);
+  });
+  Candidates models;
+  models.emplace_back(std::move(best));
+  conformance::inOrder(
+      others.size(), threads, [&](size_t index) { return bundle.load(device, others[index]); },
+      [&](size_t, auto model) { models.push_back(std::move(model)); });
+  return models;
 }
 
 /// Every variant passes the bundle's known-answer test as it loads, and all must then agree at the
 /// full size.
 Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, const Device &device,
                           Sides sides, Trials &trials) {
-  WAIOPS_ASSIGN(std::vector<std::string> names, candidatesFor(bundle, device));
-  std::vector<Result<std::unique_ptr<Model>>> models;
-  conformance::inOrder(
-      names.size(), options.chosenThreads(),
-      [&](size_t index) { return bundle.load(device, names[index]); },
-      [&](size_t, auto model) { models.push_back(std::move(model)); });
-  WAIOPS_ASSIGN(Frame frame, benchmarkFrame(bundle.interface(), sides, options.frames.inputs,
-                                            options.frames.scalars));
+  WAIOPS_ASSIGN(Candidates models, loadCandidates(bundle, device, options.chosenThreads()));
+  WAIOPS_ASSIGN(Frame frame, benchmarkFrame(bundle.interface(), sides, options.frames, warn));
 
   std::vector<Array> expected;
   for (auto &model : models) {
@@ -103,7 +107,8 @@ Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, cons
       expected = frame.outputs;
     }
     if (frame.outputs != expected) {
-      note("variants " + names.front() + " and " + (*model)->variant + " give different results");
+      note("variants " + (*models.front())->variant + " and " + (*model)->variant +
+           " give different results");
       return Exit::Mismatch;
     }
     WAIOPS_ASSIGN(std::optional<DeviceProfile> profile,
@@ -124,6 +129,10 @@ Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, cons
 static Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
   if (options.sizes.size() != 1 && options.sizes.size() != options.paths.size())
     return Failure{Code::Usage, "give --size once, or once for each model"};
+  // The table of --tiles may be replaced, since the new one holds its entries.
+  std::vector<std::string> kept = options.filesRead();
+  std::erase(kept, options.tiles);
+  WAIOPS_TRY(checkOverwrites({options.output}, kept));
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   WAIOPS_ASSIGN(std::vector<TunedTile> table, parseTileTable(graphOptions.tileTable));
   WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));

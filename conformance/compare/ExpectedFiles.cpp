@@ -4,7 +4,6 @@
 #include "host/files/Npy.h"
 #include "host/files/Paths.h"
 #include "host/run/Arguments.h"
-#include "runtime/core/File.h"
 
 namespace waiops::compare {
 
@@ -21,8 +20,20 @@ Result<Comparison> ExpectedFile::compare(const Array &actual, Tolerance toleranc
   return Comparison(values, quantisation.dequantise(actual), tolerance);
 }
 
+static Status readValues(const Source &source, int64_t channels, bool hwc, ExpectedFile &file) {
+  WAIOPS_ASSIGN(NpyFile array, NpyFile::open(source));
+  if (hwc && array.endsInChannels(channels))
+    array.takeChannelsLast();
+  WAIOPS_ASSIGN(Shape shape, array.shape());
+  if (shape.channels != channels && array.endsInChannels(channels))
+    return Failure{Code::File, "it looks like (H, W, C); give --hwc to read it so"};
+  file.float32 = array.type() == "f4";
+  WAIOPS_ASSIGN(file.values, array.read(shape));
+  return ok();
+}
+
 Result<std::vector<ExpectedFile>> readExpectedFiles(std::span<const std::string> arguments,
-                                                    const Interface &interface) {
+                                                    const Interface &interface, bool hwc) {
   WAIOPS_ASSIGN(std::vector<std::string> paths, matchFiles(arguments, interface.outputs, "output"));
   if (paths.size() > interface.outputs.size())
     return Failure{Code::Usage,
@@ -32,15 +43,13 @@ Result<std::vector<ExpectedFile>> readExpectedFiles(std::span<const std::string>
   for (size_t output = 0; output < paths.size(); ++output) {
     if (paths[output].empty())
       continue;
-    WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(paths[output]));
-    Result<Elements> values = decodeNpy(asText(bytes));
-    if (!values)
-      return inFile(paths[output], {Code::File, values.failure().message});
+    WAIOPS_ASSIGN(Source source, Source::open(paths[output]));
+    ExpectedFile &file = files.emplace_back(ExpectedFile{paths[output], output});
+    if (Status status = readValues(source, interface.outputs[output].channels, hwc, file); !status)
+      return inFile(paths[output], {Code::File, status.failure().message});
     WAIOPS_ASSIGN(std::optional<Quantisation> quantisation,
                   quantisationOf(interface.files.meta, interface.outputs[output].name));
-    WAIOPS_ASSIGN(RawArray stored, decodeRawNpy(asText(bytes)));
-    files.push_back({paths[output], output, std::move(*values),
-                     quantisation.value_or(Quantisation{}), stored.type == "f4"});
+    file.quantisation = quantisation.value_or(Quantisation{});
   }
   return files;
 }

@@ -19,6 +19,6 @@ struct ExpectedFile {
 
 /// Takes "[NAME=]FILE.npy" for some of the outputs.
 Result<std::vector<ExpectedFile>> readExpectedFiles(std::span<const std::string> arguments,
-                                                    const host::Interface &interface);
+                                                    const host::Interface &interface, bool hwc);
 
 } // namespace waiops::compare

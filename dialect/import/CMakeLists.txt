@@ -3,10 +3,8 @@ foreach(folder emit real onnx tosa quantise)
 endforeach()
 
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_library(WAIOPS_JPEG_LIBRARY turbojpeg REQUIRED)
 find_library(WAIOPS_ZIP_LIBRARY zip REQUIRED)
 
 add_library(WaiopsImport STATIC Import.cpp Report.cpp Samples.cpp)
 target_link_libraries(WaiopsImport PUBLIC WaiopsImportQuantise
-                      PRIVATE WaiopsImportTosa WaiopsFiles OpenSSL::Crypto ${WAIOPS_JPEG_LIBRARY}
-                              ${WAIOPS_ZIP_LIBRARY})
+                      PRIVATE WaiopsImportTosa WaiopsFiles OpenSSL::Crypto ${WAIOPS_ZIP_LIBRARY})

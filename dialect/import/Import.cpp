@@ -74,7 +74,7 @@ private:
     if (!files.empty()) {
       WAIOPS_ASSIGN(SampleFile first, readSampleFile(files[0]));
       for (const onnx::DeclaredInput &input : model.inputs)
-        if (const SampleArray *array = first.find(input.name); array && !array->picture)
+        if (const SampleArray *array = first.find(input.name); array && array->pictures.empty())
           wanted.sampleDims[input.name] = array->dims;
     }
     WAIOPS_ASSIGN(network, isTosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));

@@ -3,12 +3,13 @@
 #include "dialect/import/onnx/Constant.h"
 #include "host/files/Npy.h"
 #include "host/files/Paths.h"
-#include "host/files/Png.h"
+#include "host/files/Picture.h"
 #include "host/files/Quantisation.h"
+#include "host/files/TensorFile.h"
 #include "host/files/Text.h"
+#include "host/files/Y4m.h"
 #include "runtime/core/File.h"
 
-#include <turbojpeg.h>
 #include <zip.h>
 
 #include <cmath>
@@ -16,6 +17,8 @@
 
 namespace waiops::importer {
 namespace {
+
+using host::TensorFormat;
 
 constexpr size_t kMostFiles = 256, kMostProbes = 4;
 constexpr int64_t kLargestPictureSide = 512, kMostPictureElements = int64_t{1} << 28;
@@ -37,35 +40,28 @@ Result<SampleArray> decodeArray(std::string_view bytes) {
 }
 
 Result<SampleArray> decodePicture(std::string_view bytes) {
-  WAIOPS_ASSIGN(host::Array picture, host::decodePng(bytes, {kMostPictureElements}));
-  Shape shape = picture.shape;
-  Reals data = host::Quantisation().dequantise(picture).elements;
-  for (double &value : data)
-    value /= picture.elementBytes() == 1 ? 255 : 65535;
-  return SampleArray{{shape.channels, shape.height, shape.width}, std::move(data), true};
+  WAIOPS_ASSIGN(host::Picture picture, host::decodePicture(bytes, {kMostPictureElements}));
+  if (picture.colour == host::Picture::Colour::Cmyk)
+    picture.makeRgb();
+  SampleArray array{.depth = picture.depth()};
+  array.pictures.push_back(std::move(picture.samples));
+  return array;
 }
 
-Result<SampleArray> decodeJpeg(std::string_view text) {
-  std::unique_ptr<void, decltype(&tjDestroy)> decoder(tjInitDecompress(), tjDestroy);
-  const auto *bytes = reinterpret_cast<const uint8_t *>(text.data());
-  auto damaged = [&] { return bad(joinText("it is no JPEG: ", tjGetErrorStr2(decoder.get()))); };
-  int width = 0, height = 0, sampling = 0, colours = 0;
-  if (tjDecompressHeader3(decoder.get(), bytes, text.size(), &width, &height, &sampling, &colours))
-    return damaged();
-  int64_t area = int64_t{width} * height;
-  if (3 * area > kMostPictureElements)
-    return bad("the picture is too large");
-  std::vector<uint8_t> pixels(3 * area);
-  if (tjDecompress2(decoder.get(), bytes, text.size(), pixels.data(), width, 0, height, TJPF_RGB,
-                    0))
-    return damaged();
-  Reals data(pixels.size());
-  for (int64_t at = 0; at < 3 * area; ++at)
-    data[at % 3 * area + at / 3] = pixels[at] / 255.0;
-  return SampleArray{{3, height, width}, std::move(data), true};
+Result<SampleArray> readVideo(const std::string &path) {
+  constexpr int64_t kMostFrames = 8;
+  WAIOPS_ASSIGN(host::Source source, host::Source::open(path));
+  WAIOPS_ASSIGN(host::Video video, host::Video::open(source));
+  int64_t fitting = kMostPictureElements / (3 * video.format().lumaShape().elements());
+  if (fitting == 0)
+    return bad(joinText("a frame has more than ", kMostPictureElements, " elements"));
+  size_t count = std::min<size_t>(video.size(), std::min(fitting, kMostFrames));
+  SampleArray array{.depth = video.format().depth, .isVideo = true};
+  for (size_t index = 0; index < count; ++index) {
+    WAIOPS_ASSIGN(array.pictures.emplace_back(), video.upsampled(index * video.size() / count));
+  }
+  return array;
 }
-
-bool isJpeg(const std::string &extension) { return extension == ".jpg" || extension == ".jpeg"; }
 
 Result<SampleFile> readArchive(const std::string &path) {
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
@@ -90,14 +86,17 @@ Result<SampleFile> readArchive(const std::string &path) {
 }
 
 Result<SampleFile> readAnyFile(const std::string &path) {
-  std::string extension = host::extensionOf(path);
-  if (extension == ".npz")
+  if (host::extensionOf(path) == ".npz")
     return readArchive(path);
-  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(path));
+  std::optional<TensorFormat> format = host::tensorFormatOf(path);
   SampleFile file;
-  WAIOPS_ASSIGN(file.arrays[""], (extension == ".png" ? decodePicture
-                                  : isJpeg(extension) ? decodeJpeg
-                                                      : decodeArray)(asText(bytes)));
+  if (format == TensorFormat::Y4m) {
+    WAIOPS_ASSIGN(file.arrays[""], readVideo(path));
+    return file;
+  }
+  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(path));
+  bool isPicture = format == TensorFormat::Png || format == TensorFormat::Jpeg;
+  WAIOPS_ASSIGN(file.arrays[""], (isPicture ? decodePicture : decodeArray)(asText(bytes)));
   return file;
 }
 
@@ -132,8 +131,42 @@ RealTensor middleOf(const RealTensor &x, int64_t height, int64_t width) {
                   {&x});
 }
 
+/// A picture from 0 to 1, with the model's channels. Grey becomes colour, colour becomes BT.709's
+/// luma, and alpha is dropped. Only the pixels that are used are converted.
+struct Pixels {
+  const SampleArray &array;
+  const host::Array &stored;
+  Shape shape;
+
+  float at(int64_t c, int64_t row, int64_t column) const {
+    auto sample = [&](int64_t plane) {
+      size_t index = (plane * shape.height + row) * shape.width + column;
+      return float(stored.visit([&](const auto &values) { return double(values[index]); }) /
+                   ((1 << array.depth) - 1));
+    };
+    if (shape.channels == stored.shape.channels)
+      return sample(c);
+    if (stored.shape.channels < 3 || shape.channels == 3 || array.isVideo)
+      return sample(stored.shape.channels < 3 ? 0 : c);
+    return float(std::rint(255 * (0.2126 * sample(0) + 0.7152 * sample(1) + 0.0722 * sample(2))) /
+                 255);
+  }
+
+  /// As much is cut from one end of a side as from the other, which leaves `limit` or one more.
+  RealTensor middle(int64_t limit) const {
+    int64_t top = std::max<int64_t>(shape.height - limit, 0) / 2;
+    int64_t left = std::max<int64_t>(shape.width - limit, 0) / 2;
+    RealTensor x({shape.channels, shape.height - 2 * top, shape.width - 2 * left});
+    x.forEach([&](int64_t c, size_t index) {
+      auto position = int64_t(index) / shape.channels;
+      x.data[index] = at(c, top + position / x.shape.width, left + position % x.shape.width);
+    });
+    return x;
+  }
+};
+
 /// The picture's middle at the proportions of `shape`, each pixel the mean of those that it covers.
-RealTensor resized(const RealTensor &x, Shape shape) {
+RealTensor resized(const Pixels &x, Shape shape) {
   double step = std::min(double(x.shape.height) / double(shape.height),
                          double(x.shape.width) / double(shape.width));
   auto span = [&](int64_t at, int64_t side, int64_t from) {
@@ -149,27 +182,9 @@ RealTensor resized(const RealTensor &x, Shape shape) {
     double sum = 0;
     for (int64_t r = rows.lo; r < rows.hi; ++r)
       for (int64_t s = columns.lo; s < columns.hi; ++s)
-        sum += x.pixel(r, s)[c];
+        sum += x.at(c, r, s);
     double mean = sum / double((rows.hi - rows.lo) * (columns.hi - columns.lo));
     y.data[at] = float(std::rint(mean * 255) / 255);
-  });
-  return y;
-}
-
-/// Grey becomes colour, colour becomes BT.709's luma, and alpha is dropped.
-std::optional<RealTensor> withChannels(const RealTensor &x, int64_t channels) {
-  if (x.shape.channels == channels)
-    return x;
-  if (channels != 1 && channels != 3)
-    return std::nullopt;
-  RealTensor y({channels, x.shape.height, x.shape.width});
-  y.forEach([&](int64_t c, size_t at) {
-    const float *pixel = x.pixel(0, int64_t(at) / channels);
-    if (x.shape.channels < 3 || channels == 3)
-      y.data[at] = pixel[x.shape.channels < 3 ? 0 : c];
-    else
-      y.data[at] =
-          float(std::rint(255 * (0.2126 * pixel[0] + 0.7152 * pixel[1] + 0.0722 * pixel[2])) / 255);
   });
   return y;
 }
@@ -201,24 +216,23 @@ std::optional<Sample> cut(const Network &network, const Sample &sample, double s
   return std::nullopt;
 }
 
-Result<Sample> fittedPicture(const SampleArray &array, const Network &network,
-                             const std::vector<Shape> &largest) {
+Result<Sample> fittedPicture(const SampleArray &array, const host::Array &picture,
+                             const Network &network, const std::vector<Shape> &largest) {
   Shape read = network.layers[0].shape;
-  std::optional<RealTensor> x =
-      withChannels(itemsOf(array, "CHW", array.dims[0])[0], read.channels);
-  if (!x)
+  Pixels x{array, picture, {read.channels, picture.shape.height, picture.shape.width}};
+  if (read.channels != picture.shape.channels && read.channels != 1 && read.channels != 3)
     return bad(joinText("a picture cannot give the model's ", read.channels, " channels"));
   // A model that looks at the whole picture at once must see it at the size that it knows.
   bool whole = network.reducesPositions() && network.declaresSides;
   int64_t limit = largest.empty()
                       ? kLargestPictureSide
                       : std::min({kLargestPictureSide, largest[0].height, largest[0].width});
-  std::optional<Sample> sample = whole ? std::nullopt : cut(network, {*x}, 1, limit);
+  std::optional<Sample> sample = whole ? std::nullopt : cut(network, {x.middle(limit)}, 1, limit);
   if (!sample)
-    sample = {resized(*x, read)};
+    sample = {resized(x, read)};
   if (network.inputs[0].integer)
     for (float &value : (*sample)[0].data)
-      value = std::rint(value * 255);
+      value = std::rint(value * float(array.isVideo ? (1 << array.depth) - 1 : 255));
   return *sample;
 }
 
@@ -247,11 +261,11 @@ Result<std::vector<std::string>> listSamples(const std::string &path,
     return std::vector{path};
   WAIOPS_ASSIGN(std::vector<std::string> all, host::listFolder(path));
   size_t others = std::erase_if(all, [](const std::string &file) {
-    std::string extension = host::extensionOf(file);
-    return extension != ".png" && !isJpeg(extension) && extension != ".npy" && extension != ".npz";
+    std::optional<TensorFormat> format = host::tensorFormatOf(file);
+    return format ? format == TensorFormat::Json : host::extensionOf(file) != ".npz";
   });
   if (all.empty())
-    return bad(host::inQuotes(path) + " holds no .png, .jpg, .npy or .npz file");
+    return bad(host::inQuotes(path) + " holds no .png, .jpg, .y4m, .npy or .npz file");
   std::vector<std::string> files;
   for (size_t index = 0, count = std::min(all.size(), kMostFiles); index < count; ++index)
     files.push_back(all[index * all.size() / count]);
@@ -274,16 +288,18 @@ Status appendSamples(const SampleFile &file, const Network &network,
     if (!array || file.arrays.size() < network.inputs.size())
       return bad("it must be an .npz archive with an array named " + host::inQuotes(input.name) +
                  ", and one for each other input");
-    if (array->picture) {
-      WAIOPS_ASSIGN(samples.emplace_back(), fittedPicture(*array, network, largest));
-      return ok();
+    for (const host::Array &picture : array->pictures) {
+      WAIOPS_ASSIGN(samples.emplace_back(), fittedPicture(*array, picture, network, largest));
     }
+    if (!array->pictures.empty())
+      return ok();
     std::string own;
     for (const std::string &axis : input.axes)
       own += axis;
     int64_t channels = network.layers[input.layer].shape.channels;
     std::vector<RealTensor> items;
-    for (const std::string &axes : {own, own.substr(own.starts_with('N')), {"CHW"}, {"HW"}})
+    for (const std::string &axes :
+         {own, own.substr(own.starts_with('N')), {"CHW"}, {"HW"}, {"HWC"}, {"NHWC"}})
       if (items.empty())
         items = itemsOf(*array, axes, channels);
     if (items.empty() || (!batch.empty() && batch.size() != items.size()))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/import/real/Evaluate.h"
+#include "host/files/Array.h"
 #include "runtime/core/Status.h"
 
 #include <map>
@@ -11,7 +12,11 @@ namespace waiops::importer {
 struct SampleArray {
   std::vector<int64_t> dims;
   Reals data;
-  bool picture = false; ///< Then it is (C, H, W), from 0 to 1.
+  /// Pictures in place of `data`: one, or some of a video's frames as Y, U and V. Each is (C, H,
+  /// W).
+  std::vector<host::Array> pictures;
+  int depth = 8; ///< Of their samples, which stand for 0 to 1.
+  bool isVideo = false;
 };
 
 struct SampleFile {
@@ -21,7 +26,7 @@ struct SampleFile {
   const SampleArray *find(const std::string &input) const;
 };
 
-/// The .png, .jpg, .npy and .npz files of a folder, or the one file that `path` names.
+/// The .png, .jpg, .y4m, .npy and .npz files of a folder, or the one file that `path` names.
 Result<std::vector<std::string>> listSamples(const std::string &path,
                                              std::vector<std::string> &notes);
 Result<SampleFile> readSampleFile(const std::string &path);

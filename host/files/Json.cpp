@@ -5,7 +5,10 @@
 #include <boost/json.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdio>
+#include <utility>
 
 namespace json = boost::json;
 
@@ -18,15 +21,23 @@ std::string excerpt(const json::value &value) { return json::serialize(value).su
 
 } // namespace
 
-Result<json::value> parseJson(std::string_view text) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
+Result<std::string_view> jsonTextOf(std::string_view file) {
+  if (file.starts_with("\xff\xfe") || file.starts_with("\xfe\xff"))
     return bad("it is UTF-16; save it as UTF-8");
-  text = withoutByteOrderMark(text);
+  return withoutByteOrderMark(file);
+}
+
+Failure notJson(const std::string &why, size_t offset) {
+  return bad(joinText("it is not JSON: ", why, " at byte ", offset));
+}
+
+Result<json::value> parseJson(std::string_view text) {
+  WAIOPS_ASSIGN(text, jsonTextOf(text));
   json::parser parser;
   json::error_code error;
   size_t consumed = parser.write(text.data(), text.size(), error);
   if (error)
-    return bad("it is not JSON: " + error.message() + " at byte " + std::to_string(consumed));
+    return notJson(error.message(), consumed);
   return parser.release();
 }
 
@@ -47,35 +58,40 @@ Result<int64_t> integerFromJson(const json::value &value) {
 }
 
 json::value integerToJson(int64_t value) {
-  constexpr int64_t kExact = int64_t{1} << 53;
-  if (-kExact <= value && value <= kExact)
+  if (kJsonNumbers.contains(value))
     return value;
   return json::string(std::to_string(value));
 }
 
-Result<Tensor> tensorFromJson(const json::value &value) {
-  auto list = [&](std::string_view key) {
-    const json::value *member = value.is_object() ? value.get_object().if_contains(key) : nullptr;
-    return member ? member->if_array() : nullptr;
-  };
-  const json::array *sizes = list("shape"), *data = list("data");
-  if (!sizes || !data || sizes->size() != 3)
+Result<Shape> shapeFromJson(const json::value &sizes, std::optional<size_t> count) {
+  if (!count || !sizes.is_array() || sizes.get_array().size() != 3)
     return bad(R"(a tensor is {"shape": [C, H, W], "data": [...]})");
-
-  Tensor tensor;
-  int64_t *sides[] = {&tensor.shape.channels, &tensor.shape.height, &tensor.shape.width};
+  Shape shape;
+  int64_t *sides[] = {&shape.channels, &shape.height, &shape.width};
   int64_t product = 1;
   for (size_t axis = 0; axis < 3; ++axis) {
-    Result<int64_t> size = integerFromJson((*sizes)[axis]);
+    Result<int64_t> size = integerFromJson(sizes.get_array()[axis]);
     if (!size || *size < 0 ||
         __builtin_mul_overflow(product, std::max<int64_t>(*size, 1), &product))
-      return bad(excerpt(*sizes) + " is not a shape: three integers, none negative");
+      return bad(excerpt(sizes) + " is not a shape: three integers, none negative");
     *sides[axis] = *size;
   }
-  if (tensor.shape.elements() != std::ssize(*data))
-    return bad("the shape " + excerpt(*sizes) + " has " +
-               counted(tensor.shape.elements(), "element") + ", and the data has " +
-               std::to_string(data->size()));
+  if (!std::cmp_equal(shape.elements(), *count))
+    return bad(joinText("the shape ", excerpt(sizes), " has ", counted(shape.elements(), "element"),
+                        ", and the data has ", *count));
+  return shape;
+}
+
+Result<Tensor> tensorFromJson(const json::value &value) {
+  const json::value absent;
+  auto member = [&](std::string_view key) -> const json::value & {
+    return value.is_object() && value.get_object().contains(key) ? value.get_object().at(key)
+                                                                 : absent;
+  };
+  const json::array *data = member("data").if_array();
+  Tensor tensor;
+  WAIOPS_ASSIGN(tensor.shape,
+                shapeFromJson(member("shape"), data ? std::optional(data->size()) : std::nullopt));
   tensor.data.reserve(data->size());
   for (const json::value &element : *data) {
     WAIOPS_ASSIGN(int64_t integer, integerFromJson(element));
@@ -84,20 +100,25 @@ Result<Tensor> tensorFromJson(const json::value &value) {
   return tensor;
 }
 
-Result<Tensor> decodeJsonTensor(std::string_view file) {
-  WAIOPS_ASSIGN(json::value document, parseJson(file));
-  return tensorFromJson(document);
-}
-
-std::string encodeJsonTensor(const Tensor &tensor) {
-  json::array data;
-  data.reserve(tensor.data.size());
-  for (int64_t element : tensor.data)
-    data.push_back(integerToJson(element));
-  json::object document;
-  document["shape"] = {tensor.shape.channels, tensor.shape.height, tensor.shape.width};
-  document["data"] = std::move(data);
-  return json::serialize(document) + "\n";
+std::string printableJson(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    auto lead = static_cast<uint8_t>(text[0]);
+    std::string_view letter = text.substr(0, std::max(std::countl_one(lead), 1));
+    text.remove_prefix(letter.size());
+    // A writer has escaped the ASCII controls already; and any other that is hidden fits 16 bits.
+    if (lead < 0x7f || printable(letter) == letter) {
+      shown += letter;
+      continue;
+    }
+    unsigned point = lead & 0x7f >> std::countl_one(lead);
+    for (char next : letter.substr(1))
+      point = point << 6 | (next & 0x3f);
+    char escape[8];
+    std::snprintf(escape, sizeof escape, "\\u%04x", point & 0xffff);
+    shown += escape;
+  }
+  return shown;
 }
 
 } // namespace waiops::host

@@ -1,6 +1,7 @@
 // JSON in users' files: documents, and the integers and tensors of SPEC §7. Internal.
 #pragma once
 
+#include "dialect/ops/Interval.h"
 #include "runtime/core/Status.h"
 #include "runtime/core/Tensor.h"
 
@@ -13,6 +14,13 @@ class value;
 
 namespace waiops::host {
 
+/// The integers that a writer spells as numbers, and not as strings.
+inline constexpr Interval kJsonNumbers{-(int64_t{1} << 53), int64_t{1} << 53};
+
+/// A file's text, less any byte-order mark.
+Result<std::string_view> jsonTextOf(std::string_view file);
+Failure notJson(const std::string &why, size_t offset);
+
 /// Allows a byte-order mark. A failure says where the syntax is wrong.
 Result<boost::json::value> parseJson(std::string_view text);
 
@@ -23,8 +31,10 @@ boost::json::value integerToJson(int64_t value);
 
 /// {"shape": [C, H, W], "data": [...]}
 Result<Tensor> tensorFromJson(const boost::json::value &value);
+/// Of a tensor whose "shape" is `sizes`, and whose "data", if that is a list, has `count` entries.
+Result<Shape> shapeFromJson(const boost::json::value &sizes, std::optional<size_t> count);
 
-Result<Tensor> decodeJsonTensor(std::string_view file);
-std::string encodeJsonTensor(const Tensor &tensor);
+/// The same JSON, with escapes for the characters that `printable` would not show.
+std::string printableJson(std::string_view text);
 
 } // namespace waiops::host

@@ -1,12 +1,14 @@
 #include "host/files/Npy.h"
 
+#include "host/files/NpyHeader.h"
+#include "host/files/Pieces.h"
+#include "runtime/core/Text.h"
+
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 namespace waiops::host {
@@ -15,207 +17,35 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr size_t kLongestHeader = size_t{1} << 20;
 
-Failure bad(std::string message) { return {Code::File, std::move(message)}; }
+/// Each integer type, and the bound for which an Array takes that type.
+constexpr std::pair<std::string_view, Interval> kIntegerTypes[] = {
+    {"b1", Interval::of<uint8_t>()}, {"u1", Interval::of<uint8_t>()},
+    {"i1", Interval::of<int8_t>()},  {"u2", Interval::of<uint16_t>()},
+    {"i2", Interval::of<int16_t>()}, {"u4", Interval::of<uint32_t>()},
+    {"i4", Interval::of<int32_t>()}, {"u8", Interval::of<int64_t>()},
+    {"i8", Interval::of<int64_t>()}};
 
-struct Header {
-  std::optional<std::string> type;
-  std::optional<bool> fortranOrder;
-  std::optional<std::vector<int64_t>> sizes;
-};
+std::optional<Interval> rangeOf(std::string_view type) {
+  for (auto [name, range] : kIntegerTypes)
+    if (name == type)
+      return range;
+  return std::nullopt;
+}
 
-/// Reads the Python dictionary that describes the array.
-class HeaderParser {
-public:
-  explicit HeaderParser(std::string_view text) : rest(text) {}
+Failure bad(const auto &...parts) { return {Code::File, joinText(parts...)}; }
 
-  Result<Header> parse() {
-    Failure damaged = bad("its .npy header is damaged");
-    Header header;
-    if (!eat("{"))
-      return damaged;
-    while (!eat("}")) {
-      std::optional<std::string> key = string();
-      if (!key || !eat(":"))
-        return damaged;
-      if (*key == "descr" && eat("["))
-        return bad("it holds a structured array; a tensor is an array of numbers");
-      if (*key == "descr")
-        header.type = string();
-      else if (*key == "fortran_order")
-        header.fortranOrder = boolean();
-      else if (*key == "shape")
-        header.sizes = tuple();
-      else
-        return damaged;
-      eat(",");
-    }
-    if (!header.type || !header.fortranOrder || !header.sizes)
-      return damaged;
-    return header;
-  }
-
-private:
-  void skipSpace() { rest.remove_prefix(std::min(rest.size(), rest.find_first_not_of(" \t\r\n"))); }
-
-  bool eat(std::string_view token) {
-    skipSpace();
-    if (!rest.starts_with(token))
-      return false;
-    rest.remove_prefix(token.size());
-    return true;
-  }
-
-  std::optional<std::string> string() {
-    for (std::string_view quote : {"'", "\""})
-      if (eat(quote)) {
-        std::string text(rest.substr(0, rest.find(quote)));
-        rest.remove_prefix(text.size());
-        return eat(quote) ? std::optional(text) : std::nullopt;
-      }
-    return std::nullopt;
-  }
-
-  std::optional<bool> boolean() {
-    if (eat("True"))
-      return true;
-    return eat("False") ? std::optional(false) : std::nullopt;
-  }
-
-  std::optional<std::vector<int64_t>> tuple() {
-    if (!eat("("))
-      return std::nullopt;
-    std::vector<int64_t> sizes;
-    while (!eat(")")) {
-      int64_t size = 0;
-      auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), size);
-      if (error != std::errc() || size < 0 || sizes.size() > 64)
-        return std::nullopt;
-      rest.remove_prefix(end - rest.data());
-      sizes.push_back(size);
-      eat("L"); // Python 2's long integers
-      eat(",");
-    }
-    return sizes;
-  }
-
-  std::string_view rest;
-};
+Failure unknownType(const std::string &descr) {
+  return bad("its element type is '", descr.substr(0, 32),
+             "'; integers and floating-point numbers of up to 64 bits can be read");
+}
 
 std::string spell(const std::vector<int64_t> &sizes) {
   std::string text;
   for (int64_t size : sizes)
     text += (text.empty() ? "" : ", ") + std::to_string(size);
   return "(" + text + ")";
-}
-
-Result<Shape> shapeOf(const std::vector<int64_t> &sizes, bool anyRank) {
-  if (sizes.size() == 2)
-    return Shape{1, sizes[0], sizes[1]};
-  if (sizes.size() == 3)
-    return Shape{sizes[0], sizes[1], sizes[2]};
-  if (sizes.size() == 4 && sizes[0] == 1)
-    return Shape{sizes[1], sizes[2], sizes[3]};
-  if (anyRank)
-    return Shape{1, 1, std::reduce(sizes.begin(), sizes.end(), int64_t{1}, std::multiplies())};
-  return bad("its shape is " + spell(sizes) + "; a tensor is (C, H, W), (1, C, H, W) or (H, W)");
-}
-
-/// The elements as the file stores them.
-struct Payload {
-  std::string descr, type; ///< With and without the byte order.
-  std::vector<int64_t> sizes;
-  size_t count;
-  std::string_view bytes;
-  bool fortranOrder;
-
-  Failure unknownType() const {
-    return bad("its element type is '" + descr.substr(0, 32) +
-               "'; integers and floating-point numbers of up to 64 bits can be read");
-  }
-
-  /// The elements in C order and the host's byte order, with one or several T for each.
-  template <class T> Result<std::vector<T>> read(size_t elementBytes = sizeof(T)) const {
-    size_t needed = count * elementBytes;
-    if (bytes.size() != needed)
-      return bad("its header promises " + std::to_string(needed) + " bytes of elements, and " +
-                 std::to_string(bytes.size()) + " follow");
-    std::vector<T> values(needed / sizeof(T));
-    auto *to = reinterpret_cast<char *>(values.data());
-    if (fortranOrder)
-      transposeInto(to, elementBytes);
-    else
-      std::ranges::copy(bytes, to);
-    if (descr.starts_with('>'))
-      for (size_t start = 0; start < needed; start += elementBytes)
-        std::reverse(to + start, to + start + elementBytes);
-    return values;
-  }
-
-  void transposeInto(char *to, size_t elementBytes) const {
-    std::vector<int64_t> position(sizes.size()), strides(sizes.size());
-    std::exclusive_scan(sizes.begin(), sizes.end(), strides.begin(), int64_t(elementBytes),
-                        std::multiplies());
-    int64_t from = 0;
-    for (size_t next = 0; next < count; ++next) {
-      to = std::copy_n(bytes.data() + from, elementBytes, to);
-      for (size_t axis = sizes.size(); axis-- > 0;) {
-        from += strides[axis];
-        if (++position[axis] < sizes[axis])
-          break;
-        from -= std::exchange(position[axis], 0) * strides[axis];
-      }
-    }
-  }
-};
-
-Result<Payload> payloadOf(std::string_view file) {
-  if (file.starts_with("PK"))
-    return bad("it is an .npz archive; save the one array with numpy.save");
-  if (!file.starts_with(kMagic))
-    return bad("it is not an .npy file");
-  Failure cutShort = bad("it ends inside its .npy header");
-  if (file.size() < 12)
-    return cutShort;
-  int version = static_cast<uint8_t>(file[6]);
-  if (version < 1 || version > 3)
-    return bad("it has .npy format " + std::to_string(version) + "; 1 to 3 can be read");
-  size_t lengthBytes = version == 1 ? 2 : 4, length = 0;
-  std::memcpy(&length, file.data() + 8, lengthBytes);
-  file.remove_prefix(8 + lengthBytes);
-  if (length > file.size())
-    return cutShort;
-
-  WAIOPS_ASSIGN(Header header, HeaderParser(file.substr(0, length)).parse());
-  const std::vector<int64_t> &sizes = *header.sizes;
-  // Zeros are left out, so that no product of some of the sizes can overflow later.
-  int64_t most = sizeof(int64_t);
-  size_t count = 1;
-  for (int64_t size : sizes) {
-    if (__builtin_mul_overflow(most, std::max<int64_t>(size, 1), &most))
-      return bad("its shape " + spell(sizes) + " is more than any file can hold");
-    count *= size;
-  }
-  const std::string &descr = *header.type;
-  std::string type = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  return Payload{descr, type, sizes, count, file.substr(length), *header.fortranOrder};
-}
-
-using Decoded = Result<std::variant<Array, RealArray>>;
-
-template <class T> Decoded integers(const Payload &payload, Shape shape) {
-  WAIOPS_ASSIGN(std::vector<T> values, payload.read<T>());
-  return {Array{shape, std::move(values)}};
-}
-
-Decoded unsigned64(const Payload &payload, Shape shape) {
-  WAIOPS_ASSIGN(std::vector<int64_t> values, payload.read<int64_t>());
-  for (int64_t value : values)
-    if (value < 0)
-      return Failure{Code::FieldRange, "the element " +
-                                           std::to_string(static_cast<uint64_t>(value)) +
-                                           " does not fit 64 signed bits"};
-  return {Array{shape, std::move(values)}};
 }
 
 /// IEEE binary16, which C++20 lacks.
@@ -232,31 +62,219 @@ struct Half {
   }
 };
 
-template <class T> Decoded reals(const Payload &payload, Shape shape) {
-  WAIOPS_ASSIGN(std::vector<T> values, payload.read<T>());
-  RealArray array{shape, std::vector<double>(values.size())};
-  std::transform(values.begin(), values.end(), array.elements.begin(),
-                 [](T value) { return static_cast<double>(value); });
-  return {std::move(array)};
-}
-
-using Reader = Decoded (*)(const Payload &, Shape);
-
-constexpr std::pair<std::string_view, Reader> kReaders[] = {
-    {"b1", integers<uint8_t>},  {"u1", integers<uint8_t>}, {"i1", integers<int8_t>},
-    {"u2", integers<uint16_t>}, {"i2", integers<int16_t>}, {"u4", integers<uint32_t>},
-    {"i4", integers<int32_t>},  {"u8", unsigned64},        {"i8", integers<int64_t>},
-    {"f2", reals<Half>},        {"f4", reals<float>},      {"f8", reals<double>},
-};
-
-Reader readerOf(std::string_view type) {
-  for (auto [name, read] : kReaders)
-    if (name == type)
-      return read;
-  return nullptr;
+template <class T> std::vector<double> doublesOf(std::span<const std::byte> run) {
+  std::vector<double> values(run.size() / sizeof(T));
+  for (size_t index = 0; index < values.size(); ++index) {
+    T value;
+    std::memcpy(&value, &run[index * sizeof(T)], sizeof(T));
+    values[index] = static_cast<double>(value);
+  }
+  return values;
 }
 
 std::string encode(char kind, size_t elementBytes, Shape shape, std::span<const std::byte> bytes) {
+  return npyHeader(kind, elementBytes, shape)
+      .append(reinterpret_cast<const char *>(bytes.data()), bytes.size());
+}
+
+} // namespace
+
+/// Takes elements in the file's order, and puts each in its place.
+class NpyFile::Scatter {
+public:
+  Scatter(const NpyFile &file, std::span<std::byte> to, size_t elementBytes)
+      : next(to.data()), elementBytes(elementBytes) {
+    if (!file.fortranOrder && !file.channelsLast)
+      return;
+    // From the last axis back. With channels last, that one is the result's outermost.
+    auto stride = static_cast<int64_t>(elementBytes);
+    for (auto size = file.storedSizes.rbegin(); size != file.storedSizes.rend(); ++size) {
+      bool isMoved = file.channelsLast && axes.empty();
+      axes.push_back({*size, isMoved ? std::ssize(to) / std::max<int64_t>(*size, 1) : stride});
+      stride *= isMoved ? 1 : *size;
+    }
+    if (file.fortranOrder)
+      std::ranges::reverse(axes);
+    std::erase_if(axes, [](const Axis &axis) { return axis.size == 1; });
+  }
+
+  void put(std::span<const std::byte> run) {
+    if (axes.empty()) {
+      next = std::ranges::copy(run, next).out;
+      return;
+    }
+    for (size_t start = 0; start < run.size(); start += elementBytes) {
+      std::memcpy(next, &run[start], elementBytes);
+      for (Axis &axis : axes) {
+        if (++axis.position < axis.size) {
+          next += axis.strideBytes;
+          break;
+        }
+        next -= (std::exchange(axis.position, 0) - 1) * axis.strideBytes;
+      }
+    }
+  }
+
+private:
+  struct Axis {
+    int64_t size, strideBytes, position = 0;
+  };
+  std::vector<Axis> axes; ///< Fastest in the file first; none if the two orders are one.
+  std::byte *next;
+  size_t elementBytes;
+};
+
+Result<NpyFile> NpyFile::open(Source source) {
+  WAIOPS_ASSIGN(std::string prefix, source.peek(0, 12));
+  if (prefix.starts_with("PK"))
+    return bad("it is an .npz archive; save the one array with numpy.save");
+  if (!prefix.starts_with(kMagic))
+    return bad("it is not an .npy file");
+  Failure cutShort = bad("it ends inside its .npy header");
+  if (prefix.size() < 12)
+    return cutShort;
+  int version = static_cast<uint8_t>(prefix[6]);
+  if (version < 1 || version > 3)
+    return bad("it has .npy format ", version, "; 1 to 3 can be read");
+  size_t lengthBytes = version == 1 ? 2 : 4, length = 0;
+  std::memcpy(&length, prefix.data() + 8, lengthBytes);
+  if (8 + lengthBytes + length > source.size())
+    return cutShort;
+  if (length > kLongestHeader)
+    return bad("its .npy header has ", length, " bytes, and the most is ", kLongestHeader);
+  WAIOPS_ASSIGN(std::string text, source.peek(8 + lengthBytes, length));
+  WAIOPS_ASSIGN(NpyHeader header, parseNpyHeader(text));
+
+  NpyFile file(std::move(source));
+  file.start = 8 + lengthBytes + length;
+  file.storedSizes = header.sizes;
+  file.fortranOrder = header.fortranOrder;
+  file.bigEndian = header.descr.starts_with('>');
+  // Zeros are left out, so that no product of some of the sizes can overflow later.
+  int64_t most = sizeof(int64_t);
+  file.count = 1;
+  for (int64_t size : header.sizes) {
+    if (__builtin_mul_overflow(most, std::max<int64_t>(size, 1), &most))
+      return bad("its shape ", spell(header.sizes), " is more than any file can hold");
+    file.count *= size;
+  }
+  std::string type = header.descr.substr(header.descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  if (!rangeOf(type) && type != "f2" && type != "f4" && type != "f8" && type != "V2")
+    return unknownType(header.descr);
+  file.elementType = type;
+  if (uint64_t needed = file.count * file.elementBytes(), found = file.source.size() - file.start;
+      found != needed)
+    return bad("its header promises ", needed, " bytes of elements, and ", found, " follow");
+  return file;
+}
+
+bool NpyFile::endsInChannels(int64_t channels) const {
+  return storedSizes.size() >= 3 && storedSizes.back() == channels;
+}
+
+Result<Shape> NpyFile::shape() const {
+  std::span<const int64_t> axes = storedSizes;
+  if (axes.size() == 2)
+    return Shape{1, axes[0], axes[1]};
+  if (axes.size() == 4 && axes[0] == 1)
+    axes = axes.subspan(1);
+  if (axes.size() != 3)
+    return bad("its shape is ", spell(storedSizes),
+               "; a tensor is (C, H, W), (1, C, H, W) or (H, W)");
+  return channelsLast ? Shape{axes[2], axes[0], axes[1]} : Shape{axes[0], axes[1], axes[2]};
+}
+
+Status NpyFile::forEachRun(const std::function<Status(std::span<const std::byte>)> &take) const {
+  size_t bytes = elementBytes();
+  std::vector<std::byte> run;
+  for (uint64_t done = 0; done < count; done += kPieceElements) {
+    run.resize(std::min<uint64_t>(kPieceElements, count - done) * bytes);
+    WAIOPS_TRY(source.read(start + done * bytes, run));
+    for (size_t first = 0; bigEndian && first < run.size(); first += bytes)
+      std::reverse(&run[first], &run[first] + bytes);
+    WAIOPS_TRY(take(run));
+  }
+  return ok();
+}
+
+Status NpyFile::readInto(std::span<std::byte> to) const {
+  if (!fortranOrder && !channelsLast && !bigEndian)
+    return source.read(start, to);
+  Scatter scatter(*this, to, elementBytes());
+  return forEachRun([&](std::span<const std::byte> run) {
+    scatter.put(run);
+    return ok();
+  });
+}
+
+RealArray NpyFile::realsOf(std::span<const std::byte> run) const {
+  std::vector<double> values = elementBytes() == 2   ? doublesOf<Half>(run)
+                               : elementBytes() == 4 ? doublesOf<float>(run)
+                                                     : doublesOf<double>(run);
+  return {{1, 1, std::ssize(values)}, std::move(values)};
+}
+
+Result<std::variant<Array, RealArray>> NpyFile::read(Shape shape) const {
+  if (isReal()) {
+    RealArray reals{shape, std::vector<double>(count)};
+    Scatter scatter(*this, std::as_writable_bytes(std::span(reals.elements)), sizeof(double));
+    WAIOPS_TRY(forEachRun([&](std::span<const std::byte> run) {
+      RealArray piece = realsOf(run);
+      scatter.put(std::as_bytes(std::span(piece.elements)));
+      return ok();
+    }));
+    return {std::move(reals)};
+  }
+  std::optional<Interval> range = rangeOf(elementType);
+  if (!range)
+    return unknownType(elementType);
+  Array array = Array::holding(*range, shape);
+  WAIOPS_TRY(readInto(array.bytes()));
+  if (elementType == "u8" && array.range().lo < 0)
+    return Failure{Code::FieldRange,
+                   joinText("the element ", static_cast<uint64_t>(array.range().lo),
+                            " does not fit 64 signed bits")};
+  return {std::move(array)};
+}
+
+Result<std::vector<uint8_t>> NpyFile::readRaw() const {
+  std::vector<uint8_t> bytes(count * elementBytes());
+  WAIOPS_TRY(readInto(std::as_writable_bytes(std::span(bytes))));
+  return bytes;
+}
+
+Result<Array>
+NpyFile::readAs(Shape shape, Interval bound,
+                const std::function<Result<Array>(const RealArray &)> &convert) const {
+  Array array = Array::holding(bound, shape);
+  Scatter scatter(*this, array.bytes(), array.elementBytes());
+  WAIOPS_TRY(forEachRun([&](std::span<const std::byte> run) -> Status {
+    WAIOPS_ASSIGN(Array piece, convert(realsOf(run)));
+    scatter.put(piece.bytes());
+    return ok();
+  }));
+  return array;
+}
+
+Result<RawArray> decodeRawNpy(std::string_view file) {
+  WAIOPS_ASSIGN(NpyFile array, NpyFile::open(Source(file)));
+  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, array.readRaw());
+  return RawArray{array.type(), array.sizes(), std::move(bytes)};
+}
+
+Result<std::variant<Array, RealArray>> decodeNpy(std::string_view file,
+                                                 std::vector<int64_t> *sizes) {
+  WAIOPS_ASSIGN(NpyFile array, NpyFile::open(Source(file)));
+  Result<Shape> shape = array.shape();
+  if (sizes)
+    *sizes = array.sizes();
+  if (sizes && !shape)
+    shape =
+        Shape{1, 1, std::accumulate(sizes->begin(), sizes->end(), int64_t{1}, std::multiplies())};
+  return shape ? array.read(*shape) : shape.failure();
+}
+
+std::string npyHeader(char kind, size_t elementBytes, Shape shape) {
   std::string header = std::string("{'descr': '") + (elementBytes == 1 ? '|' : '<') + kind +
                        std::to_string(elementBytes) + "', 'fortran_order': False, 'shape': " +
                        spell({shape.channels, shape.height, shape.width}) + ", }";
@@ -265,28 +283,7 @@ std::string encode(char kind, size_t elementBytes, Shape shape, std::span<const 
   header += '\n';
   std::string file(kMagic);
   file += {1, 0, static_cast<char>(header.size()), static_cast<char>(header.size() >> 8)};
-  file += header;
-  file.append(reinterpret_cast<const char *>(bytes.data()), bytes.size());
-  return file;
-}
-
-} // namespace
-
-Result<RawArray> decodeRawNpy(std::string_view file) {
-  WAIOPS_ASSIGN(Payload payload, payloadOf(file));
-  if (payload.type != "V2" && !readerOf(payload.type))
-    return payload.unknownType();
-  WAIOPS_ASSIGN(std::vector<uint8_t> bytes, payload.read<uint8_t>(payload.type.back() - '0'));
-  return RawArray{payload.type, payload.sizes, std::move(bytes)};
-}
-
-Decoded decodeNpy(std::string_view file, std::vector<int64_t> *sizes) {
-  WAIOPS_ASSIGN(Payload payload, payloadOf(file));
-  WAIOPS_ASSIGN(Shape shape, shapeOf(payload.sizes, sizes != nullptr));
-  if (sizes)
-    *sizes = payload.sizes;
-  Reader read = readerOf(payload.type);
-  return read ? read(payload, shape) : payload.unknownType();
+  return file + header;
 }
 
 std::string encodeNpy(const Array &array) {

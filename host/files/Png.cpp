@@ -1,16 +1,20 @@
 #include "host/files/Png.h"
 
+#include "host/files/PictureFormats.h"
+#include "runtime/core/Text.h"
+
 #include <png.h>
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
 
 namespace waiops::host {
 namespace {
 
 /// Deflate cannot shrink anything by more than this.
 constexpr uint64_t kMostCompression = 1032;
+/// libpng holds whole rows, before it has seen a byte of them.
+constexpr int64_t kWidest = int64_t{1} << 22;
 
 /// libpng reports an error by a long jump, which this turns into a Status.
 class Codec {
@@ -47,20 +51,32 @@ private:
   std::string error;
 };
 
-struct Reader : Codec {
+class Reader : public Codec {
+public:
   explicit Reader(std::string_view file) : Codec(png_create_read_struct), rest(file) {
-    png_set_read_fn(png, &rest, [](png_structp png, png_bytep to, size_t size) {
-      auto &rest = *static_cast<std::string_view *>(png_get_io_ptr(png));
-      if (size > rest.size())
+    png_set_read_fn(png, this, [](png_structp png, png_bytep to, size_t size) {
+      auto &reader = *static_cast<Reader *>(png_get_io_ptr(png));
+      if (size > reader.rest.size())
         png_error(png, "it ends early");
-      std::memcpy(to, rest.data(), size);
-      rest.remove_prefix(size);
+      if (__builtin_sub_overflow(reader.allowance, size, &reader.allowance))
+        png_error(png, "it holds far more pixels than its header says");
+      std::memcpy(to, reader.rest.data(), size);
+      reader.rest.remove_prefix(size);
     });
   }
   ~Reader() { png_destroy_read_struct(&png, &info, nullptr); }
 
+  Status readHeader() {
+    return attempt([&] {
+      png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1); // all but tRNS
+      png_read_info(png, info);
+    });
+  }
+
+  bool hasPalette() const { return png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE; }
+
   bool isGrey() const {
-    if (png_get_color_type(png, info) != PNG_COLOR_TYPE_PALETTE)
+    if (!hasPalette())
       return !(png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR);
     png_colorp palette = nullptr;
     int count = 0;
@@ -70,113 +86,146 @@ struct Reader : Codec {
     });
   }
 
+  /// From here on, a pixel is whole samples of 8 or 16 bits, and tRNS is alpha.
+  Status start() {
+    return attempt([&] {
+      png_set_expand(png);
+      png_set_swap(png);
+      png_read_update_info(png, info);
+    });
+  }
+
+  /// Calls `take` with each row of each pass: its pixels, the first one's index in a plane, the
+  /// step to the next, and their count.
+  template <class T> Status readRows(auto take) {
+    int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
+    std::vector<Pass> passes = {{0, 0, 1, 1}};
+    if (png_get_interlace_type(png, info) != PNG_INTERLACE_NONE)
+      passes.assign(std::begin(kAdam7), std::end(kAdam7));
+    std::erase_if(passes, [&](Pass pass) { return pass.top >= height || pass.left >= width; });
+    std::vector<T> pixels(width * png_get_channels(png, info));
+    return attempt([&] {
+      for (const Pass &pass : passes)
+        for (int64_t row = pass.top; row < height; row += pass.down) {
+          // With the last row, libpng inflates all that is left of the stream.
+          if (&pass == &passes.back() && row + pass.down >= height)
+            allowance = 2 * sizeof(T) * pixels.size() + (size_t{256} << 10);
+          png_read_row(png, reinterpret_cast<png_bytep>(pixels.data()), nullptr);
+          take(pixels.data(), row * width + pass.left, pass.across,
+               (width - pass.left + pass.across - 1) / pass.across);
+        }
+      allowance = SIZE_MAX;
+      png_read_end(png, nullptr);
+    });
+  }
+
+private:
+  struct Pass {
+    int64_t top, left, down, across;
+  };
+  static constexpr Pass kAdam7[] = {{0, 0, 8, 8}, {0, 4, 8, 8}, {4, 0, 8, 4}, {0, 2, 4, 4},
+                                    {2, 0, 4, 2}, {0, 1, 2, 2}, {1, 0, 2, 1}};
+
   std::string_view rest;
+  size_t allowance = SIZE_MAX; ///< How many more bytes libpng may take.
 };
 
 struct Writer : Codec {
-  Writer() : Codec(png_create_write_struct) {
+  explicit Writer(const Sink &sink) : Codec(png_create_write_struct), sink(sink) {
     auto append = [](png_structp png, png_bytep from, size_t size) {
-      static_cast<std::string *>(png_get_io_ptr(png))->append(from, from + size);
+      auto &writer = *static_cast<Writer *>(png_get_io_ptr(png));
+      if (writer.written)
+        writer.written = writeTo(writer.sink, std::as_bytes(std::span(from, size)));
     };
-    png_set_write_fn(png, &file, append, [](png_structp) {});
+    png_set_write_fn(png, this, append, [](png_structp) {});
   }
   ~Writer() { png_destroy_write_struct(&png, &info); }
 
-  std::string file;
+  const Sink &sink;
+  Status written = ok();
 };
 
-template <class T> std::vector<png_bytep> rowsOf(std::vector<T> &samples, size_t height) {
-  std::vector<png_bytep> rows(height);
-  for (size_t row = 0; row < height; ++row)
-    rows[row] = reinterpret_cast<png_bytep>(&samples[row * (samples.size() / height)]);
-  return rows;
-}
-
-/// `shape` counts the colour channels; the decoded pixels may repeat a grey, and end with alpha.
-template <class T> Result<Array> readPixels(Reader &reader, Shape shape, int64_t channelsWanted) {
-  size_t stride = png_get_channels(reader.png, reader.info), pixels = shape.height * shape.width;
-  std::vector<T> samples(pixels * stride);
-  std::vector<png_bytep> rows = rowsOf(samples, shape.height);
-  WAIOPS_TRY(reader.attempt([&] {
-    png_read_image(reader.png, rows.data());
-    png_read_end(reader.png, nullptr);
-  }));
-
-  std::vector<size_t> kept(shape.channels);
-  std::iota(kept.begin(), kept.end(), 0);
-  if (stride % 2 == 0) {
-    bool needed = channelsWanted == shape.channels + 1;
-    for (size_t pixel = 0; pixel < pixels && !needed; ++pixel)
-      needed = samples[pixel * stride + stride - 1] != std::numeric_limits<T>::max();
-    if (needed)
-      kept.push_back(stride - 1);
+/// The decoded pixels may repeat a grey, which `shape` counts once.
+template <class T>
+Result<Array> readPixels(std::string_view file, Reader &reader, Shape shape, bool hasAlpha) {
+  if (needsRehearsal(file, sizeof(T) * shape.elements())) {
+    Reader rehearsal(file);
+    WAIOPS_TRY(rehearsal.readHeader());
+    WAIOPS_TRY(rehearsal.start());
+    WAIOPS_TRY(rehearsal.readRows<T>([](auto...) {}));
   }
-  shape.channels = std::ssize(kept);
+  int64_t stride = png_get_channels(reader.png, reader.info), area = shape.height * shape.width;
   std::vector<T> planes(shape.elements());
-  for (size_t channel = 0; channel < kept.size(); ++channel)
-    for (size_t pixel = 0; pixel < pixels; ++pixel)
-      planes[channel * pixels + pixel] = samples[pixel * stride + kept[channel]];
+  WAIOPS_TRY(reader.readRows<T>([&](const T *pixels, int64_t first, int64_t step, int64_t count) {
+    for (int64_t channel = 0; channel < shape.channels; ++channel) {
+      const T *from = pixels + (hasAlpha && channel + 1 == shape.channels ? stride - 1 : channel);
+      T *to = &planes[channel * area + first];
+      for (int64_t pixel = 0, skip = stride; pixel < count; ++pixel)
+        to[pixel * step] = from[pixel * skip];
+    }
+  }));
   return Array{shape, std::move(planes)};
 }
 
-template <class T> Result<std::string> writePixels(Shape shape, const std::vector<T> &planes) {
+template <class T> Status writePixels(Shape shape, const std::vector<T> &planes, const Sink &sink) {
   constexpr int kColourTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                   PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
-  int64_t pixels = shape.height * shape.width;
-  std::vector<T> samples(planes.size());
-  for (int64_t channel = 0; channel < shape.channels; ++channel)
-    for (int64_t pixel = 0; pixel < pixels; ++pixel)
-      samples[pixel * shape.channels + channel] = planes[channel * pixels + pixel];
-  std::vector<png_bytep> rows = rowsOf(samples, shape.height);
-
-  Writer writer;
+  std::vector<T> pixels(shape.width * shape.channels);
+  Writer writer(sink);
   WAIOPS_TRY(writer.attempt([&] {
     png_set_IHDR(writer.png, writer.info, shape.width, shape.height, 8 * sizeof(T),
                  kColourTypes[shape.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                  PNG_FILTER_TYPE_DEFAULT);
-    png_set_rows(writer.png, writer.info, rows.data());
-    png_write_png(writer.png, writer.info, PNG_TRANSFORM_SWAP_ENDIAN, nullptr);
+    png_write_info(writer.png, writer.info);
+    png_set_swap(writer.png);
+    for (int64_t row = 0; row < shape.height; ++row) {
+      for (int64_t channel = 0; channel < shape.channels; ++channel) {
+        const T *from = &planes[(channel * shape.height + row) * shape.width];
+        for (int64_t column = 0; column < shape.width; ++column)
+          pixels[column * shape.channels + channel] = from[column];
+      }
+      png_write_row(writer.png, reinterpret_cast<png_bytep>(pixels.data()));
+    }
+    png_write_end(writer.png, nullptr);
   }));
-  return std::move(writer.file);
+  return writer.written;
 }
 
 } // namespace
 
-Result<Array> decodePng(std::string_view file, const PngReadOptions &options) {
-  if (file.starts_with("\xff\xd8\xff"))
-    return Failure{Code::File, "it is a JPEG file; convert it to PNG"};
-  if (!file.starts_with("\x89PNG"))
-    return Failure{Code::File, "it is not a PNG file"};
+Result<Picture> decodePng(std::string_view file, const PictureOptions &options) {
   Reader reader(file);
-  WAIOPS_TRY(reader.attempt([&] {
-    png_set_keep_unknown_chunks(reader.png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1); // all but tRNS
-    png_read_info(reader.png, reader.info);
-  }));
-
+  WAIOPS_TRY(reader.readHeader());
+  Picture picture{.colour = reader.isGrey() ? Picture::Colour::Grey : Picture::Colour::Rgb,
+                  .hasPalette = reader.hasPalette()};
   Shape shape{reader.isGrey() ? 1 : 3, png_get_image_height(reader.png, reader.info),
               png_get_image_width(reader.png, reader.info)};
-  std::string sides = std::to_string(shape.height) + "x" + std::to_string(shape.width);
-  if (shape.height * shape.width > options.maxElements / shape.channels)
-    return Failure{Code::TooLarge, "a picture of " + sides + " has more elements than max_elems, " +
-                                       std::to_string(options.maxElements)};
-  if (png_get_rowbytes(reader.png, reader.info) * shape.height / kMostCompression > file.size())
-    return Failure{Code::File, "it is too short for the picture of " + sides + " that it promises"};
+  WAIOPS_TRY(admitPicture(
+      shape, png_get_rowbytes(reader.png, reader.info) * shape.height / kMostCompression, file,
+      options));
+  if (shape.width > kWidest)
+    return Failure{Code::File,
+                   joinText("it is ", shape.width, " pixels wide, and the most is ", kWidest)};
 
-  WAIOPS_TRY(reader.attempt([&] {
-    png_set_expand(reader.png);
-    png_set_swap(reader.png);
-    png_set_interlace_handling(reader.png);
-    png_read_update_info(reader.png, reader.info);
-  }));
-  if (png_get_bit_depth(reader.png, reader.info) == 16)
-    return readPixels<uint16_t>(reader, shape, options.channels);
-  return readPixels<uint8_t>(reader, shape, options.channels);
+  WAIOPS_TRY(reader.start());
+  picture.hasAlpha = png_get_channels(reader.png, reader.info) % 2 == 0;
+  shape.channels += picture.hasAlpha;
+  auto read =
+      png_get_bit_depth(reader.png, reader.info) == 16 ? readPixels<uint16_t> : readPixels<uint8_t>;
+  WAIOPS_ASSIGN(picture.samples, read(file, reader, shape, picture.hasAlpha));
+  return picture;
+}
+
+Status writePng(const Array &picture, const Sink &sink) {
+  if (const auto *planes = std::get_if<std::vector<uint8_t>>(&picture.elements))
+    return writePixels(picture.shape, *planes, sink);
+  return writePixels(picture.shape, std::get<std::vector<uint16_t>>(picture.elements), sink);
 }
 
 Result<std::string> encodePng(const Array &picture) {
-  if (const auto *planes = std::get_if<std::vector<uint8_t>>(&picture.elements))
-    return writePixels(picture.shape, *planes);
-  return writePixels(picture.shape, std::get<std::vector<uint16_t>>(picture.elements));
+  std::string file;
+  WAIOPS_TRY(writePng(picture, appendingTo(file)));
+  return file;
 }
 
 } // namespace waiops::host

@@ -19,6 +19,13 @@ const json::value *memberOf(const json::value *value, std::string_view key) {
 
 } // namespace
 
+Quantisation::Step Quantisation::quantise(double real, Interval bound) const {
+  double steps = std::clamp(std::nearbyint(real / scale), -0x1p65, 0x1p65);
+  __int128 exact = static_cast<__int128>(steps) + zero;
+  __int128 held = std::clamp<__int128>(exact, bound.lo, bound.hi);
+  return {static_cast<int64_t>(held), held != exact};
+}
+
 Result<Quantisation::Quantised> Quantisation::quantise(const RealArray &reals,
                                                        Interval bound) const {
   if (std::ranges::any_of(reals.elements, [](double real) { return std::isnan(real); }))
@@ -26,11 +33,9 @@ Result<Quantisation::Quantised> Quantisation::quantise(const RealArray &reals,
   Quantised result{Array::holding(bound, reals.shape)};
   result.array.visit([&](auto &values) {
     for (size_t index = 0; index < values.size(); ++index) {
-      double steps = std::clamp(std::nearbyint(reals.elements[index] / scale), -0x1p65, 0x1p65);
-      __int128 exact = static_cast<__int128>(steps) + zero;
-      __int128 held = std::clamp<__int128>(exact, bound.lo, bound.hi);
-      result.clamped += held != exact;
-      values[index] = held;
+      Step step = quantise(reals.elements[index], bound);
+      result.clamped += step.clamped;
+      values[index] = step.value;
     }
   });
   return result;

@@ -14,12 +14,18 @@ struct Quantisation {
   double scale = 1;
   int64_t zero = 0;
 
+  struct Step {
+    int64_t value;
+    bool clamped;
+  };
   struct Quantised {
     Array array;
     int64_t clamped = 0; ///< How many elements lay outside the bound.
   };
 
-  /// Divides in double precision, rounds ties to even and clamps. A NaN is an error.
+  /// Divides in double precision, rounds ties to even and clamps. It takes no NaN.
+  Step quantise(double real, Interval bound) const;
+  /// Likewise, and a NaN is an error.
   Result<Quantised> quantise(const RealArray &reals, Interval bound) const;
   RealArray dequantise(const Array &array) const;
 };

@@ -1,7 +1,6 @@
 #include "host/files/StagedFiles.h"
 
 #include "host/files/Text.h"
-#include "runtime/core/File.h"
 
 #include <filesystem>
 #include <random>
@@ -15,12 +14,18 @@ Failure cannot(std::string_view verb, const std::string &path, std::string_view 
   return {Code::File, joinText("cannot ", verb, " ", inQuotes(path), ": ", why)};
 }
 
+Failure cannotWrite(const std::string &path, int error) {
+  return cannot("write", path, std::generic_category().message(error));
+}
+
 } // namespace
 
 StagedFiles::~StagedFiles() {
   std::error_code ignored;
-  for (const File &file : files)
+  for (File &file : files) {
+    (void)file.close();
     fs::remove(file.staged, ignored);
+  }
   for (auto folder = newFolders.rbegin(); folder != newFolders.rend(); ++folder)
     fs::remove(*folder, ignored);
 }
@@ -38,30 +43,54 @@ Status StagedFiles::addFolder(const std::string &path) {
   return ok();
 }
 
-Status StagedFiles::add(const std::string &path, std::string_view bytes) {
-  std::error_code error;
-  fs::file_status status = fs::status(path, error);
-  if (fs::exists(status) && !fs::is_regular_file(status))
-    return writeFile(path, bytes);
-
-  // A link keeps pointing at the file, which is replaced in its own folder.
-  fs::path destination = fs::weakly_canonical(path, error);
-  if (error)
-    return cannot("write", path, error.message());
-  std::random_device random;
-  std::string staged = destination.parent_path() / joinText(".waiops-", random(), random());
-  if (Status written = writeFile(staged, bytes); !written) {
-    // The user knows the file by its own name.
-    std::string_view message = written.failure().message;
-    return cannot("write", path, message.substr(message.rfind(": ") + 2));
-  }
-  files.push_back({staged, destination});
-  if (fs::exists(status))
-    fs::permissions(staged, status.permissions(), error);
+Status StagedFiles::File::close() {
+  if (stream && std::fclose(std::exchange(stream, nullptr)) != 0)
+    return cannotWrite(path, errno);
   return ok();
 }
 
+Result<Sink> StagedFiles::open(const std::string &path) {
+  File file{path};
+  std::error_code error;
+  fs::file_status status = fs::status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    file.stream = std::fopen(path.c_str(), "wbe");
+  } else {
+    // A link keeps pointing at the file, which is replaced in its own folder.
+    fs::path destination = fs::weakly_canonical(path, error);
+    if (error)
+      return cannot("write", path, error.message());
+    std::random_device random;
+    file.destination = destination;
+    file.staged = destination.parent_path() / joinText(".waiops-", random(), random());
+    file.stream = std::fopen(file.staged.c_str(), "wbxe");
+  }
+  if (!file.stream)
+    return cannotWrite(path, errno);
+  files.push_back(file);
+  if (fs::is_regular_file(status))
+    fs::permissions(file.staged, status.permissions(), error);
+  return Sink([stream = file.stream, path](std::string_view bytes) -> Status {
+    if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), stream) != bytes.size())
+      return cannotWrite(path, errno);
+    return ok();
+  });
+}
+
+Status StagedFiles::add(const std::string &path, const std::function<Status(const Sink &)> &write) {
+  WAIOPS_ASSIGN(Sink sink, open(path));
+  WAIOPS_TRY(write(sink));
+  return files.back().close();
+}
+
+Status StagedFiles::add(const std::string &path, std::string_view bytes) {
+  return add(path, [&](const Sink &sink) { return sink(bytes); });
+}
+
 Status StagedFiles::commit() {
+  for (File &file : files)
+    WAIOPS_TRY(file.close());
+  std::erase_if(files, [](const File &file) { return file.staged.empty(); });
   for (File &file : files) {
     std::error_code error;
     fs::rename(file.staged, file.destination, error);

@@ -24,7 +24,8 @@ size_t printableLength(std::string_view text) {
   // Each length has a least code point; that of two bytes also leaves out the C1 controls.
   constexpr uint32_t kLeast[] = {0xa0, 0x800, 0x10000};
   constexpr std::pair<uint32_t, uint32_t> kHidden[] = {
-      {0x2028, 0x202e}, {0x2066, 0x2069}, {0xd800, 0xdfff}, {0xfffe, 0xffff}, {0x110000, ~0U}};
+      {0x61c, 0x61c},   {0x200e, 0x200f}, {0x2028, 0x202e}, {0x2066, 0x2069},
+      {0xd800, 0xdfff}, {0xfffe, 0xffff}, {0x110000, ~0U}};
   for (auto [first, last] : kHidden)
     if (first <= point && point <= last)
       return 0;

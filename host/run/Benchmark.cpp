@@ -1,8 +1,8 @@
 #include "host/run/Benchmark.h"
 
-#include "host/files/TensorFile.h"
 #include "host/files/Text.h"
 #include "host/run/Arguments.h"
+#include "host/run/InputFiles.h"
 
 #include <algorithm>
 #include <chrono>
@@ -28,10 +28,17 @@ Array randomArray(Interval bound, Shape shape, std::mt19937_64 &random) {
 
 /// `given` has the inputs that came from files.
 Result<std::vector<Shape>> chooseShapes(const Interface &interface, std::optional<Sides> sides,
+                                        const InputFiles &files,
                                         const std::vector<std::optional<Array>> &given) {
   if (!sides && !given[0])
     return Failure{Code::Usage, "give --size HxW, or a file for the first input"};
   Sides wanted = sides ? *sides : sidesOf(given[0]->shape);
+  VideoFormat video = files.videoFormat();
+  if (given[0] && !files.isChroma(0) && sidesOf(given[0]->shape) == sidesOf(video.lumaShape())) {
+    video.height = wanted.height;
+    video.width = wanted.width;
+  }
+  Shape chroma = video.chromaShape();
   std::vector<Shape> shapes;
   for (size_t index = 0; index < given.size(); ++index) {
     Shape shape = given[index] ? given[index]->shape : interface.largestInputs[index];
@@ -39,6 +46,8 @@ Result<std::vector<Shape>> chooseShapes(const Interface &interface, std::optiona
     bool isEmptyFile = given[index] && shape.elements() == 0;
     if (sidesOf(shape) == sidesOf(first) && !isEmptyFile)
       shape = {shape.channels, wanted.height, wanted.width};
+    else if (files.isChroma(index))
+      shape = {shape.channels, chroma.height, chroma.width};
     shapes.push_back(shape);
   }
   return shapes;
@@ -70,28 +79,22 @@ Result<Sides> parseSides(std::string_view text) {
 }
 
 Result<Frame> benchmarkFrame(const Interface &interface, std::optional<Sides> sides,
-                             std::span<const std::string> files,
-                             std::span<const std::string> scalars) {
-  WAIOPS_ASSIGN(std::vector<std::string> paths, matchFiles(files, interface.inputs, "input"));
-  if (paths.size() > interface.inputs.size())
-    return Failure{Code::Usage, joinText("-i names ", files.size(), " files, and the model has ",
-                                         counted(interface.inputs.size(), "input"))};
-  std::vector<std::optional<Array>> given(paths.size());
-  for (size_t index = 0; index < paths.size(); ++index)
-    if (!paths[index].empty()) {
-      WAIOPS_ASSIGN(given[index],
-                    readTensor(paths[index], interface.inputs[index], interface.files));
-    }
+                             const FrameArguments &arguments,
+                             const std::function<void(const std::string &)> &warn) {
+  FileContext context = interface.files;
+  context.warn = warn;
+  WAIOPS_ASSIGN(InputFiles files, InputFiles::plan(arguments, interface, context));
+  WAIOPS_ASSIGN(std::vector<std::optional<Array>> given, files.readFirst());
 
   Frame frame;
-  WAIOPS_ASSIGN(auto lists, matchScalars(scalars, interface.scalars));
+  WAIOPS_ASSIGN(auto lists, matchScalars(arguments.scalars, interface.scalars));
   for (const std::vector<int64_t> &values : lists) {
     if (values.size() > 1)
       return Failure{Code::Usage, "a benchmark takes one value for each scalar"};
     frame.scalars.push_back(values.empty() ? interface.scalars[frame.scalars.size()].range.lo
                                            : values[0]);
   }
-  WAIOPS_ASSIGN(std::vector<Shape> shapes, chooseShapes(interface, sides, given));
+  WAIOPS_ASSIGN(std::vector<Shape> shapes, chooseShapes(interface, sides, files, given));
   WAIOPS_TRY(interface.admits(shapes, frame.scalars));
 
   std::mt19937_64 random;

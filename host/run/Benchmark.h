@@ -1,6 +1,7 @@
 // Times one decode, on the device and from host to host. Internal.
 #pragma once
 
+#include "host/run/FrameArguments.h"
 #include "host/run/Model.h"
 
 namespace waiops::host {
@@ -14,12 +15,12 @@ struct Sides {
 /// "HxW".
 Result<Sides> parseSides(std::string_view text);
 
-/// Inputs come from `files`, or else are random over their range, always the same. The first is
-/// repeated or cut to `sides`, and so are those that started with its sides. A scalar that is not
-/// given takes its least value.
+/// Inputs come from the files, or else are random over their range, always the same. The first is
+/// repeated or cut to `sides`, and so are those that started with its sides; a video's chroma keeps
+/// its proportion. A scalar that is not given takes its least value.
 Result<Frame> benchmarkFrame(const Interface &interface, std::optional<Sides> sides,
-                             std::span<const std::string> files,
-                             std::span<const std::string> scalars);
+                             const FrameArguments &arguments,
+                             const std::function<void(const std::string &)> &warn);
 
 struct BenchmarkResult {
   DeviceProfile device; ///< For the interpreter: the host's times, and no memory.

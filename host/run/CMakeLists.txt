@@ -5,6 +5,7 @@ add_library(WaiopsRun STATIC
   Device.cpp
   Fallback.cpp
   FrameFiles.cpp
+  InputFiles.cpp
   Interface.cpp
   Model.cpp
   ModelLoader.cpp

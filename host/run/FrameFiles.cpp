@@ -1,5 +1,6 @@
 #include "host/run/FrameFiles.h"
 
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/TensorFile.h"
 #include "host/files/Text.h"
@@ -12,55 +13,21 @@
 namespace fs = std::filesystem;
 
 namespace waiops::host {
-namespace {
 
 constexpr std::string_view kFrameName = "{}";
 
-template <class T> const T &forFrame(const std::vector<T> &values, size_t index) {
-  return values[values.size() == 1 ? 0 : index];
-}
-
-Result<std::vector<std::string>> tensorFilesIn(const std::string &folder) {
-  WAIOPS_ASSIGN(std::vector<std::string> paths, listFolder(folder));
-  std::erase_if(paths,
-                [](const std::string &path) { return !tensorFormatOf(path) || isFolder(path); });
-  if (paths.empty())
-    return Failure{Code::File, inQuotes(folder) + " holds no .npy, .json or .png file"};
-  return paths;
-}
-
-std::vector<std::string> stemsOf(const std::vector<std::string> &paths) {
-  std::vector<std::string> stems;
-  for (const std::string &path : paths)
-    stems.push_back(fs::path(path).stem());
-  return stems;
-}
-
-/// Searches the entries, since a name from a model must never choose a path.
-std::string folderNamed(const std::vector<std::string> &entries, const std::string &name) {
-  for (const std::string &entry : entries)
-    if (fs::path(entry).filename().string() == name && isFolder(entry))
-      return entry;
-  return "";
-}
-
-} // namespace
-
 Result<FrameFiles> FrameFiles::plan(const FrameArguments &arguments, const Interface &interface,
                                     std::function<void(const std::string &)> warn) {
-  FrameFiles files(interface);
-  files.context = interface.files;
-  files.context.warn = std::move(warn);
-  files.isSequence = !arguments.sequence.empty();
-  files.real = arguments.files.real;
-
-  WAIOPS_ASSIGN(auto paths, matchFiles(arguments.inputs, interface.inputs, "input"));
-  for (const std::string &path : paths)
-    files.inputs.emplace_back(path.empty() ? 0 : 1, path);
-  if (files.isSequence)
-    WAIOPS_TRY(files.findFrames(arguments.sequence));
-  else
-    files.names.emplace_back();
+  FileContext context = interface.files;
+  context.warn = [warn = std::move(warn),
+                  said = std::make_shared<std::set<std::string>>()](const std::string &text) {
+    if (said->insert(text).second)
+      warn(text);
+  };
+  WAIOPS_ASSIGN(InputFiles inputs, InputFiles::plan(arguments, interface, context));
+  FrameFiles files(interface, std::move(inputs));
+  files.context = context;
+  files.options = arguments.files;
 
   WAIOPS_ASSIGN(files.scalars, matchScalars(arguments.scalars, interface.scalars));
   for (const std::vector<int64_t> &values : files.scalars)
@@ -72,116 +39,137 @@ Result<FrameFiles> FrameFiles::plan(const FrameArguments &arguments, const Inter
   return files;
 }
 
-Status FrameFiles::findFrames(const std::string &folder) {
-  WAIOPS_ASSIGN(std::vector<std::string> entries, listFolder(folder));
-  auto open = std::ranges::count_if(inputs, [](const auto &paths) { return paths.empty(); });
-  if (open == 0)
-    return Failure{Code::Usage, "-i gives every input, which leaves none for --sequence"};
-  for (size_t index = 0; index < inputs.size(); ++index) {
-    if (!inputs[index].empty())
-      continue;
-    const std::string &name = interface->inputs[index].name;
-    std::string own = folderNamed(entries, name);
-    if (own.empty() && open > 1)
-      return Failure{Code::File, inQuotes(folder) + " has no folder " + inQuotes(name) +
-                                     "; with several inputs, each needs a folder of its name"};
-    WAIOPS_ASSIGN(inputs[index], tensorFilesIn(own.empty() ? folder : own));
-    if (names.empty())
-      names = stemsOf(inputs[index]);
-    else if (names != stemsOf(inputs[index]))
-      return Failure{Code::File,
-                     inQuotes(own) + " does not hold the same frames as the folders before it"};
-  }
-  return ok();
-}
-
 Status FrameFiles::planOutputs(const std::vector<std::string> &arguments) {
-  WAIOPS_ASSIGN(outputs, matchFiles(arguments, interface->outputs, "output"));
-  if (outputs.size() > interface->outputs.size())
+  WAIOPS_ASSIGN(auto paths, matchFiles(arguments, interface->outputs, "output"));
+  if (paths.size() > interface->outputs.size())
     return Failure{Code::Usage,
                    joinText("-o names ", arguments.size(), " files, and the model has ",
                             counted(interface->outputs.size(), "output"))};
-  std::set<fs::path> taken;
-  for (size_t output = 0; output < outputs.size(); ++output) {
-    std::string &path = outputs[output];
-    if (path.empty())
+  std::set<size_t> placed;
+  for (size_t output = 0; output < paths.size(); ++output) {
+    const std::string &path = paths[output];
+    if (path.empty() || placed.contains(output))
       continue;
-    if (isSequence && fs::path(path).filename().string().find(kFrameName) == std::string::npos) {
+    Destination to{path, {output}};
+    bool isPattern = fs::path(path).filename().string().find(kFrameName) != std::string::npos;
+    bool isVideo = tensorFormatOf(path) == TensorFormat::Y4m && !isFolder(path);
+    to.forEachFrame = inputs.isSequence() && (isPattern || !isVideo);
+    if (to.forEachFrame && !isPattern) {
       if (tensorFormatOf(path) && !isFolder(path))
-        return Failure{Code::Usage, inQuotes(path) + " is one file; for a sequence, give a folder "
-                                                     "or a name with {} for each frame's name"};
-      path = fs::path(path) / joinText(kFrameName, ".npy");
+        return Failure{Code::Usage, inQuotes(path) +
+                                        " is one file; for a sequence, give a folder, a .y4m file "
+                                        "or a name with {} for each frame's name"};
+      to.path = fs::path(path) / joinText(kFrameName, ".npy");
     }
-    WAIOPS_TRY(checkEncodable(path, interface->outputs[output], context, real));
-    for (size_t index = 0; index < size(); ++index)
-      if (!taken.insert(fs::path(outputPath(output, index)).lexically_normal()).second)
-        return Failure{Code::Usage,
-                       inQuotes(outputPath(output, index)) + " would be written twice"};
+    if (isVideo) {
+      bool wasNamed = std::ranges::count(arguments, path) == 0;
+      WAIOPS_ASSIGN(to.outputs, planesFor(paths, output, wasNamed));
+    }
+    WAIOPS_TRY(checkWritable(to.path, interface->outputs[output], context, options));
+    placed.insert(to.outputs.begin(), to.outputs.end());
+    destinations.push_back(std::move(to));
   }
+  std::set<fs::path> taken;
+  for (const std::string &path : outputPaths())
+    if (!taken.insert(fs::path(path).lexically_normal()).second)
+      return Failure{Code::Usage, inQuotes(path) + " would be written twice"};
   return ok();
 }
 
-std::string FrameFiles::outputPath(size_t output, size_t index) const {
-  std::string path = outputs[output];
-  return isSequence ? path.replace(path.rfind(kFrameName), kFrameName.size(), names[index]) : path;
+/// The outputs that name the video; or, if it was given without a name, the one that it fell to
+/// and those after it that complete the planes.
+Result<std::vector<size_t>> FrameFiles::planesFor(const std::vector<std::string> &paths,
+                                                  size_t output, bool wasNamed) const {
+  std::span specs = interface->outputs;
+  std::vector<size_t> planes;
+  for (size_t other = output; other < paths.size(); ++other)
+    if (paths[other] == paths[output])
+      planes.push_back(other);
+  if (planes.size() == 1 && !wasNamed) {
+    for (size_t next = output + 1;
+         next < paths.size() && paths[next].empty() && !arePlanes(specs, planes); ++next)
+      planes.push_back(next);
+    planes.resize(arePlanes(specs, planes) ? planes.size() : 1);
+  }
+  if (planes.size() == 2 && specs[output].channels == 2)
+    std::swap(planes[0], planes[1]); // Luma goes first.
+  int64_t channels = specs[output].channels;
+  if (planes.size() == 1 ? channels == 1 || channels == 3 : arePlanes(specs, planes))
+    return planes;
+  std::vector<std::string> found;
+  for (size_t plane : planes)
+    found.push_back(joinText(inQuotes(specs[plane].name), " has ", specs[plane].channels));
+  return inFile(paths[output], {Code::Usage, "a video holds 1 or 3 channels, and " + listed(found) +
+                                                 "; write .npy files"});
+}
+
+std::string FrameFiles::pathOf(const Destination &destination, size_t index) const {
+  std::string path = destination.path;
+  if (destination.forEachFrame)
+    path.replace(path.rfind(kFrameName), kFrameName.size(), inputs.nameOf(index));
+  return path;
+}
+
+std::vector<std::string> FrameFiles::outputPaths() const {
+  std::vector<std::string> paths;
+  for (const Destination &to : destinations)
+    for (size_t index = 0; index < (to.forEachFrame && inputs.hasFileNames() ? size() : 1); ++index)
+      paths.push_back(pathOf(to, index));
+  return paths;
+}
+
+Status FrameFiles::checkOverwrites(std::vector<std::string> written,
+                                   std::vector<std::string> read) const {
+  std::ranges::move(outputPaths(), std::back_inserter(written));
+  std::ranges::move(inputs.paths(), std::back_inserter(read));
+  return host::checkOverwrites(written, read);
 }
 
 Status FrameFiles::read(size_t index, Frame &frame) const {
-  frame.inputs.clear();
   frame.scalars.clear();
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    if (inputs[input].empty())
-      continue;
-    // A surplus input is refused for its being there, whatever it holds.
-    frame.inputs.emplace_back();
-    if (input < interface->inputs.size()) {
-      WAIOPS_ASSIGN(frame.inputs.back(),
-                    readTensor(forFrame(inputs[input], index), interface->inputs[input], context));
-    }
-  }
   for (const std::vector<int64_t> &values : scalars)
     if (!values.empty())
-      frame.scalars.push_back(forFrame(values, index));
-  return ok();
+      frame.scalars.push_back(values[values.size() == 1 ? 0 : index]);
+  Status status = inputs.read(index, frame);
+  return status || !isRefusal(status.failure().code) ? status
+                                                     : explain(index, frame, status.failure());
 }
 
 Status FrameFiles::stageFolders(StagedFiles &staged) const {
-  if (isSequence)
-    for (const std::string &pattern : outputs)
-      WAIOPS_TRY(staged.addFolder(fs::path(pattern).parent_path()));
+  for (const Destination &to : destinations)
+    if (to.forEachFrame)
+      WAIOPS_TRY(staged.addFolder(fs::path(to.path).parent_path()));
   return ok();
 }
 
-Status FrameFiles::stage(size_t index, const Frame &frame, StagedFiles &staged) const {
-  for (size_t output = 0; output < outputs.size(); ++output) {
-    if (outputs[output].empty())
-      continue;
-    std::string path = outputPath(output, index);
-    WAIOPS_ASSIGN(std::string bytes, encodeTensor(path, frame.outputs[output],
-                                                  interface->outputs[output], context, real));
-    WAIOPS_TRY(staged.add(path, bytes));
+Status FrameFiles::stage(size_t index, const Frame &frame, StagedFiles &staged) {
+  for (Destination &to : destinations) {
+    std::vector<Output> outputs;
+    for (size_t output : to.outputs)
+      outputs.push_back({frame.outputs[output], interface->outputs[output]});
+    std::string path = pathOf(to, index);
+    auto writerTo = [&](const Sink &sink) {
+      return OutputWriter(path, sink, context, options, inputs.videoFormat());
+    };
+    if (inputs.isSequence() && !to.forEachFrame && !to.video) {
+      WAIOPS_ASSIGN(Sink sink, staged.open(path));
+      to.video = writerTo(sink);
+    }
+    WAIOPS_TRY(to.video ? to.video->write(outputs) : staged.add(path, [&](const Sink &sink) {
+      return writerTo(sink).write(outputs);
+    }));
   }
   return ok();
 }
 
 Failure FrameFiles::explain(size_t index, const Frame &frame, Failure failure) const {
-  bool complete = frame.inputs.size() == inputs.size();
-  for (size_t input = 0; input < interface->inputs.size(); ++input) {
-    const TensorSpec &spec = interface->inputs[input];
-    std::string hint;
-    if (inputs[input].empty())
-      hint = inQuotes(spec.name) + " needs -i";
-    else if (complete && failure.code == Code::ModelMismatch && failure.site == spec.site)
-      hint = channelHint(forFrame(inputs[input], index), frame.inputs[input].shape, spec);
-    if (!hint.empty())
-      failure.message += "; " + hint;
-  }
+  failure.message += inputs.hintsFor(index, frame, failure);
   if (failure.code == Code::ModelMismatch && failure.site.starts_with("scalar:"))
     for (size_t scalar = 0; scalar < interface->scalars.size(); ++scalar)
       if (scalars[scalar].empty())
         failure.message += "; " + inQuotes(interface->scalars[scalar].name) + " needs --scalar";
-  if (isSequence)
-    failure.message += " (frame " + inQuotes(names[index]) + ")";
+  if (inputs.isSequence())
+    failure.message += " (frame " + inQuotes(inputs.nameOf(index)) + ")";
   return failure;
 }
 

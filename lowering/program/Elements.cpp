@@ -18,7 +18,7 @@ Range boundsAt(mlir::Value tensor, const Range &channel) {
   return Range::map([&](Interval c) { return bounds[c.lo]; }, channel);
 }
 
-std::string labelOf(mlir::Value tensor) {
+static std::string nameOf(mlir::Value tensor) {
   if (auto input = mlir::dyn_cast<mlir::BlockArgument>(tensor)) {
     auto graph = mlir::cast<ir::GraphOp>(input.getOwner()->getParentOp());
     return mlir::cast<ir::InputAttr>(graph.getInputs()[input.getArgNumber()]).getName().str();
@@ -27,6 +27,14 @@ std::string labelOf(mlir::Value tensor) {
   if (auto names = result.getOwner()->getAttrOfType<mlir::ArrayAttr>(ir::kNamesAttr))
     return mlir::cast<mlir::StringAttr>(names[result.getResultNumber()]).str();
   return result.getOwner()->getName().stripDialect().str();
+}
+
+std::string labelOf(mlir::Value tensor) {
+  // A label leaves the runtime as a C string, and `tune` takes JSON at its end for a tile.
+  std::string label;
+  for (char letter : nameOf(tensor))
+    label += letter == '\0' ? "\\x00" : letter == '{' ? "\\x7b" : std::string(1, letter);
+  return label;
 }
 
 Term Elements::valueAt(mlir::Value tensor, Point at) {

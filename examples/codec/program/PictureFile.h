@@ -1,4 +1,4 @@
-// PNG files as the codec's pictures. Internal to the example.
+// PNG and JPEG files as the codec's pictures. Internal to the example.
 #pragma once
 
 #include "examples/codec/coder/Planes.h"
@@ -8,8 +8,14 @@
 
 namespace waiops::codec {
 
-/// Grey or RGB. Samples of 16 bits are rounded to 8, and transparency is refused.
-Result<Planes> pictureFromPng(std::span<const uint8_t> file, int64_t maxPixels);
+struct PictureFlags {
+  int64_t maxPixels = int64_t{1} << 27;
+  bool dropAlpha = false, rgb = false, ignoreOrientation = false;
+};
+
+/// Grey or RGB, and upright. Samples of 16 bits are rounded to 8. Transparency and CMYK are refused
+/// without their flags.
+Result<Planes> pictureFrom(std::span<const uint8_t> file, const PictureFlags &flags);
 Result<std::string> pngOf(const Planes &picture);
 
 /// The SHA-256 of the samples, one byte each, in (C, H, W) order.

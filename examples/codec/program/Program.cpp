@@ -2,6 +2,7 @@
 
 #include "examples/codec/coder/Codec.h"
 #include "examples/codec/program/PictureFile.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "runtime/core/File.h"
@@ -16,7 +17,7 @@
 namespace waiops::codec {
 namespace {
 
-constexpr char kHelp[] = R"(Usage: %1$s encode PICTURE.png STREAM [options]
+constexpr char kHelp[] = R"(Usage: %1$s encode PICTURE.png|.jpg STREAM [options]
        %1$s decode STREAM PICTURE.png [options]
 
 A learned image codec. Every device writes the same stream, and decodes it to the same pixels.
@@ -27,13 +28,18 @@ A learned image codec. Every device writes the same stream, and decodes it to th
   --tile N         runs the networks on N by N pixels at a time; 1024 by default
   --max-pixels N   refuses a larger picture; 134217728 by default
   --digest         for decode: prints the SHA-256 of the samples
+  --drop-alpha     for encode: ignores transparency
+  --rgb            for encode: converts a CMYK or grey picture
+  --ignore-orientation
+                   for encode: takes a JPEG as it is stored, and not upright
 )";
 
 struct Options {
   bool help = false, encoding = false, digest = false;
   std::string input, output, device = "auto", model;
   std::optional<int64_t> quality;
-  int64_t tileSide = 1024, maxPixels = int64_t{1} << 27;
+  int64_t tileSide = 1024;
+  PictureFlags picture;
 };
 
 Failure usage(const auto &...parts) { return {Code::Usage, joinText(parts..., "; see --help")}; }
@@ -57,7 +63,7 @@ Status setOption(Options &options, int letter, const char *typed) {
     break;
   }
   case 'p': {
-    WAIOPS_ASSIGN(options.maxPixels, positive("--max-pixels", optarg));
+    WAIOPS_ASSIGN(options.picture.maxPixels, positive("--max-pixels", optarg));
     break;
   }
   case 'd':
@@ -68,6 +74,15 @@ Status setOption(Options &options, int letter, const char *typed) {
     break;
   case 's':
     options.digest = true;
+    break;
+  case 'a':
+    options.picture.dropAlpha = true;
+    break;
+  case 'r':
+    options.picture.rgb = true;
+    break;
+  case 'o':
+    options.picture.ignoreOrientation = true;
     break;
   case 'h':
     options.help = true;
@@ -87,6 +102,9 @@ Result<Options> parse(int argc, char **argv) {
                                {"tile", required_argument, nullptr, 't'},
                                {"max-pixels", required_argument, nullptr, 'p'},
                                {"digest", no_argument, nullptr, 's'},
+                               {"drop-alpha", no_argument, nullptr, 'a'},
+                               {"rgb", no_argument, nullptr, 'r'},
+                               {"ignore-orientation", no_argument, nullptr, 'o'},
                                {"help", no_argument, nullptr, 'h'},
                                {}};
   Options options;
@@ -129,10 +147,10 @@ struct Job {
   }
 
   Status encodeFile(const Bytes &file) {
-    WAIOPS_ASSIGN(Planes picture, inFile(options.input, pictureFromPng(file, options.maxPixels)));
+    WAIOPS_ASSIGN(Planes picture, inFile(options.input, pictureFrom(file, options.picture)));
     WAIOPS_ASSIGN(Model model, openModel());
     WAIOPS_ASSIGN(Stream stream,
-                  encode(model, picture, options.quality.value_or(5), options.maxPixels));
+                  encode(model, picture, options.quality.value_or(5), options.picture.maxPixels));
     Bytes bytes = stream.serialise();
     WAIOPS_TRY(writeFile(options.output, bytes));
     report("encoded", picture.shape, bytes.size());
@@ -142,7 +160,7 @@ struct Job {
   Status decodeFile(const Bytes &file) {
     WAIOPS_ASSIGN(Stream stream, inFile(options.input, Stream::parse(file)));
     WAIOPS_ASSIGN(Model model, openModel());
-    WAIOPS_ASSIGN(Planes picture, decode(model, stream, options.maxPixels));
+    WAIOPS_ASSIGN(Planes picture, decode(model, stream, options.picture.maxPixels));
     WAIOPS_ASSIGN(std::string png, pngOf(picture));
     WAIOPS_TRY(writeFile(options.output, png));
     report("decoded", picture.shape, file.size());
@@ -164,8 +182,9 @@ Status execute(const Program &program, int argc, char **argv) try {
     std::printf(kHelp, program.name, program.devices);
     return ok();
   }
+  WAIOPS_TRY(host::checkOverwrites({options.output}, {options.input}));
   // No picture takes 8 bytes a pixel, and an endless pipe must be refused somewhere.
-  WAIOPS_ASSIGN(Bytes file, readFile(options.input, 8 * options.maxPixels + (1 << 26)));
+  WAIOPS_ASSIGN(Bytes file, readFile(options.input, 8 * options.picture.maxPixels + (1 << 26)));
   Job job{program, options};
   return options.encoding ? job.encodeFile(file) : job.decodeFile(file);
 } catch (const std::bad_alloc &) {

@@ -1,0 +1,48 @@
+// PNG and JPEG pictures, and their colours. Samples are taken as stored: gamma and colour profiles
+// are ignored. Internal.
+#pragma once
+
+#include "host/files/Array.h"
+#include "runtime/core/Status.h"
+
+#include <functional>
+
+namespace waiops::host {
+
+struct Picture {
+  enum class Colour { Grey, Rgb, Cmyk };
+
+  /// uint8 or uint16: the colour's channels, and then any alpha.
+  Array samples;
+  Colour colour = Colour::Grey;
+  bool hasAlpha = false;
+  bool hasPalette = false; ///< If it is grey, it may well have been saved from RGB.
+  bool wasTurned = false;  ///< As its EXIF orientation asked.
+
+  int depth() const { return 8 * static_cast<int>(samples.elementBytes()); }
+  bool isOpaque() const;
+  void dropAlpha();
+  /// If it is an 8-bit picture saved with 16, which has each byte twice, it becomes that one.
+  void undoWidening();
+
+  // These take a picture with no alpha.
+  bool looksGrey() const;
+  /// BT.601's luma.
+  void makeGrey();
+  /// Grey is repeated, and inks are taken from white.
+  void makeRgb();
+};
+
+struct PictureOptions {
+  /// More, without alpha, is a TooLarge refusal with no site.
+  int64_t maxElements = int64_t{1} << 32;
+  bool ignoreOrientation = false;
+  /// May refuse the shape, without alpha, before any pixel is read.
+  std::function<Status(Shape)> admit = [](Shape) { return ok(); };
+};
+
+/// The content tells the format. Samples of fewer than 8 bits are scaled to 8, and a palette of
+/// greys gives one channel.
+Result<Picture> decodePicture(std::string_view file, const PictureOptions &options = {});
+
+} // namespace waiops::host

@@ -1,0 +1,21 @@
+// The decoders behind `decodePicture`, and what they share. Internal.
+#pragma once
+
+#include "host/files/Picture.h"
+
+namespace waiops::host {
+
+Result<Picture> decodePng(std::string_view file, const PictureOptions &options);
+Result<Picture> decodeJpeg(std::string_view file, const PictureOptions &options);
+
+/// Holds a header's shape to the options, and to the fewest bytes that could encode it.
+Status admitPicture(Shape shape, uint64_t leastBytes, std::string_view file,
+                    const PictureOptions &options);
+
+/// A small file that promises a large picture is first decoded to nowhere, so that a damaged one
+/// costs no memory.
+inline bool needsRehearsal(std::string_view file, uint64_t pictureBytes) {
+  return file.size() < size_t{16} << 20 && pictureBytes > uint64_t{64} << 20;
+}
+
+} // namespace waiops::host
