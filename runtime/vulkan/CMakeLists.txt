@@ -14,12 +14,14 @@ add_library(WaiopsVulkan STATIC
   Instance.cpp
   LoopGuard.cpp
   Memory.cpp
+  Pace.cpp
   PipelineCache.cpp
   Pipelines.cpp
   Policy.cpp
   Profiler.cpp
   Program.cpp
   Quirks.cpp
+  Relay.cpp
   SpirvWriter.cpp
   Submission.cpp
   VulkanBackend.cpp)

@@ -4,6 +4,7 @@
 #include "runtime/vulkan/TensorMemory.h"
 
 #include <cstring>
+#include <numeric>
 
 namespace waiops::vulkan {
 namespace {
@@ -20,6 +21,20 @@ uint32_t junkFor(size_t number) { return 0xa5c3e197 ^ (0x01010101 * (number % 16
 const Region &regionOf(const Attachment &attachment, const BufferSet &staging, size_t number) {
   return attachment.memory ? static_cast<const TensorMemory *>(attachment.memory)->region
                            : staging[number];
+}
+
+bool needsCheck(const Attachments &attachments) {
+  return std::ranges::any_of(attachments.inputs,
+                             [](const Attachment &input) { return input.check.has_value(); });
+}
+
+bool hasApplicationBuffer(const std::vector<Attachment> &attached) {
+  return std::ranges::any_of(attached,
+                             [](const Attachment &each) { return each.placement.has_value(); });
+}
+
+uint64_t sumOf(const std::vector<uint64_t> &bytes) {
+  return std::reduce(bytes.begin(), bytes.end());
 }
 
 } // namespace
@@ -40,6 +55,7 @@ Status Executor::prepare(Plan wanted) {
   WAIOPS_TRY(program.device.checkUsable());
   WAIOPS_TRY(allocate(wanted));
   WAIOPS_TRY(program.buildPipelines(wanted));
+  isBrief = program.pace.fitsOneSubmission(wanted);
   plan = std::move(wanted);
   return ok();
 }
@@ -95,14 +111,13 @@ Status Executor::recordConversion(Recording &recording, Result<ConversionKernel>
   fb::KernelT kernel;
   kernel.code = std::move(conversion->code);
   Pipeline *pipeline =
-      recording.conversions.emplace_back(program.pipelines.find(kernel, conversion->bindings))
-          .get();
+      recording.pipelines.emplace_back(program.pipelines.find(kernel, conversion->bindings)).get();
   WAIOPS_TRY(program.pipelines.build({pipeline}));
 
   PlannedDispatch planned{.workgroups = conversion->workgroups};
   std::ranges::copy(conversion->parameters, planned.parameters.begin());
   std::array bindings{fb::Binding(0, false), fb::Binding(1, true), fb::Binding(2, true)};
-  std::array regions{from, to, recording.checksInputs ? strays[0] : Region{}};
+  std::array regions{from, to, checksInputs ? strays[0] : Region{}};
   recording.submission.dispatch(*pipeline, std::span(bindings).first(conversion->bindings), regions,
                                 planned);
   return ok();
@@ -110,7 +125,7 @@ Status Executor::recordConversion(Recording &recording, Result<ConversionKernel>
 
 Status Executor::recordInputs(Recording &recording, const std::vector<Attachment> &inputs) {
   Submission &submission = recording.submission;
-  if (recording.checksInputs) {
+  if (checksInputs) {
     std::array<uint64_t, 1> bytes{inputs.size() * sizeof kNoStray};
     WAIOPS_TRY(strays.resize(bytes));
     WAIOPS_TRY(straysRead.resize(bytes));
@@ -154,41 +169,60 @@ Status Executor::recordOutputs(Recording &recording, const std::vector<Attachmen
       WAIOPS_TRY(recordConversion(
           recording, conversionFromPort(port.element_bytes, outputs[number]), from, to));
   }
-  if (recording.checksInputs) {
+  if (checksInputs) {
     waitOnce();
     submission.copy(strays[0], straysRead[0], strays[0].bytes);
   }
   return ok();
 }
 
-Status Executor::record(Recording &recording, const Attachments &attachments, bool importOnly) {
+std::vector<PlannedDispatch> Executor::dispatchesUntil(fb::Stage last) const {
+  std::vector<PlannedDispatch> dispatches;
+  for (const PlannedDispatch &planned : plan->dispatches)
+    if (program.dispatchOf(planned).stage <= last)
+      dispatches.push_back(planned);
+  return dispatches;
+}
+
+Status Executor::record(Recording &recording, const Attachments &attachments, const Leg &leg) {
   Submission &submission = recording.submission;
-  recording.attachments.reset();
   WAIOPS_TRY(submission.begin());
-  recording.conversions.clear();
-  recording.checksInputs = std::ranges::any_of(
-      attachments.inputs, [](const Attachment &input) { return input.check.has_value(); });
-  route(attachments);
-  if (options.poison)
-    recordPoison(submission);
-  WAIOPS_TRY(recordInputs(recording, attachments.inputs));
-  for (const PlannedDispatch &planned : plan->dispatches) {
-    const fb::DispatchT &dispatch = program.dispatchOf(planned);
-    if (importOnly && dispatch.stage != fb::Stage::Import)
-      break;
-    std::vector<fb::Binding> bindings;
-    for (const fb::Binding &binding : dispatch.bindings)
-      bindings.emplace_back(routes.resolve(planned.number, binding.buffer()), binding.written());
-    submission.dispatch(program.pipelineOf(planned), bindings, buffers, planned);
+  recording.pipelines.clear();
+  if (leg.opens) {
+    if (options.poison)
+      recordPoison(submission);
+    WAIOPS_TRY(recordInputs(recording, attachments.inputs));
+  } else {
+    submission.fullBarrier();
   }
-  if (!importOnly)
+  for (const Slice &slice : leg.slices) {
+    std::vector<fb::Binding> bindings;
+    for (const fb::Binding &binding : program.dispatchOf(*slice.planned).bindings)
+      bindings.emplace_back(routes.resolve(slice.planned->number, binding.buffer()),
+                            binding.written());
+    WAIOPS_TRY(program.record(recording, slice, bindings, buffers));
+  }
+  if (leg.closes)
     WAIOPS_TRY(recordOutputs(recording, attachments.outputs));
-  WAIOPS_TRY(submission.end());
-  recording.attachments = attachments;
-  return ok();
+  return submission.end();
+}
+
+std::unique_ptr<Relay> Executor::relayOf(const Attachments &attachments,
+                                         std::vector<PlannedDispatch> dispatches,
+                                         Schedule::Ends ends) {
+  return std::make_unique<Relay>(program.device, queue, options, program.pace,
+                                 Schedule(program.pace, std::move(dispatches), ends),
+                                 [this, attachments](Recording &recording, const Leg &leg) {
+                                   return record(recording, attachments, leg);
+                                 });
 }
 
 Status Executor::start(const Attachments &attachments) {
+  checksInputs = needsCheck(attachments);
+  return isBrief ? startBrief(attachments) : startLong(attachments);
+}
+
+Status Executor::startBrief(const Attachments &attachments) {
   auto found = std::ranges::find_if(
       recordings, [&](const Recording &recording) { return recording.attachments == attachments; });
   if (found == recordings.end()) {
@@ -196,17 +230,43 @@ Status Executor::start(const Attachments &attachments) {
         (recordings.back().attachments && recordings.size() < kMostRecordings))
       recordings.emplace_back(program.device, queue, options);
     found = std::prev(recordings.end());
-    WAIOPS_TRY(record(*found, attachments, false));
+    found->attachments.reset();
+    route(attachments);
+    std::vector<PlannedDispatch> dispatches = dispatchesUntil(fb::Stage::Export);
+    Leg whole{.opens = true, .closes = true};
+    for (const PlannedDispatch &planned : dispatches)
+      whole.slices.push_back({&planned});
+    WAIOPS_TRY(record(*found, attachments, whole));
+    found->attachments = attachments;
   }
   recordings.splice(recordings.begin(), recordings, found);
   return found->submission.submit();
 }
 
-Result<std::optional<StrayInput>> Executor::finish(const Progress &) {
-  Recording &running = recordings.front();
-  WAIOPS_TRY(running.submission.wait());
+Status Executor::startLong(const Attachments &attachments) {
+  route(attachments);
+  std::unique_ptr<Relay> started = relayOf(attachments, dispatchesUntil(fb::Stage::Export),
+                                           {sumOf(plan->inputBytes), sumOf(plan->outputBytes)});
+  // The application may submit work on its buffers before it waits, and that must come after.
+  WAIOPS_TRY(started->start(hasApplicationBuffer(attachments.inputs) ||
+                            hasApplicationBuffer(attachments.outputs)));
+  relay = std::move(started);
+  return ok();
+}
+
+Status Executor::wait(const Progress &progress) {
+  if (!relay)
+    return recordings.front().submission.wait();
+  std::unique_ptr<Relay> running = std::move(relay);
+  WAIOPS_ASSIGN(Seconds time, running->finish(progress));
+  isBrief = time <= program.pace.budget || program.pace.fitsOneSubmission(*plan);
+  return ok();
+}
+
+Result<std::optional<StrayInput>> Executor::finish(const Progress &progress) {
+  WAIOPS_TRY(wait(progress));
   WAIOPS_TRY(readbacks.makeVisibleToHost());
-  if (running.checksInputs) {
+  if (checksInputs) {
     WAIOPS_TRY(straysRead.makeVisibleToHost());
     for (size_t number = 0; number < program.variant.inputs.size(); ++number) {
       uint32_t position = 0;
@@ -220,10 +280,23 @@ Result<std::optional<StrayInput>> Executor::finish(const Progress &) {
 
 Result<Timings> Executor::profile(const Attachments &attachments,
                                   const ProfileOptions &profileOptions) {
-  Recording recording(program.device, queue, options);
-  WAIOPS_TRY(record(recording, attachments, true));
-  WAIOPS_TRY(recording.submission.run());
-  return profileCompute(program, *plan, buffers, recording.submission, profileOptions);
+  auto run = [&](std::vector<PlannedDispatch> dispatches, Schedule::Ends ends) -> Result<Seconds> {
+    std::unique_ptr<Relay> running = relayOf(attachments, std::move(dispatches), ends);
+    WAIOPS_TRY(running->start(false));
+    return running->finish(profileOptions.progress);
+  };
+  checksInputs = needsCheck(attachments);
+  route(attachments);
+  WAIOPS_TRY(run(dispatchesUntil(fb::Stage::Import), {.opening = sumOf(plan->inputBytes)}));
+  if (!isBrief) {
+    auto runAlone = [&](const PlannedDispatch &planned) { return run({planned}, {}); };
+    WAIOPS_ASSIGN(std::optional<Timings> timings,
+                  profileLongCompute(program, *plan, runAlone, profileOptions));
+    if (timings)
+      return std::move(*timings);
+  }
+  Submission submission(program.device, queue, options.timeout);
+  return profileCompute(program, *plan, buffers, submission, profileOptions);
 }
 
 } // namespace waiops::vulkan

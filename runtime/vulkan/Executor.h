@@ -3,6 +3,7 @@
 
 #include "runtime/vulkan/ConversionKernel.h"
 #include "runtime/vulkan/Program.h"
+#include "runtime/vulkan/Relay.h"
 
 #include <list>
 
@@ -21,24 +22,21 @@ public:
                           const ProfileOptions &profileOptions) override;
 
 private:
-  /// A decode for one choice of attachments. States and tensors go back and forth between a few.
-  struct Recording {
-    Recording(Device &device, Queue &queue, const ExecutorOptions &options)
-        : submission(device, queue, options.timeout) {}
-
-    std::optional<Attachments> attachments; ///< Empty unless it is ready to submit.
-    bool checksInputs = false;
-    std::vector<std::shared_ptr<Pipeline>> conversions;
-    Submission submission;
-  };
-
   Status allocate(const Plan &wanted);
   /// Sends to their attachments the ports that need no copy.
   void route(const Attachments &attachments);
   bool isRedirected(size_t port) const { return buffers[routes.bufferFor(port)].bytes != 0; }
 
-  /// With `importOnly`, it stops before the Compute stage.
-  Status record(Recording &recording, const Attachments &attachments, bool importOnly);
+  /// These take the routes as route() left them.
+  std::vector<PlannedDispatch> dispatchesUntil(fb::Stage last) const;
+  Status record(Recording &recording, const Attachments &attachments, const Leg &leg);
+  std::unique_ptr<Relay> relayOf(const Attachments &attachments,
+                                 std::vector<PlannedDispatch> dispatches, Schedule::Ends ends);
+
+  Status startBrief(const Attachments &attachments);
+  Status startLong(const Attachments &attachments);
+  Status wait(const Progress &progress);
+
   void recordPoison(Submission &submission);
   Status recordInputs(Recording &recording, const std::vector<Attachment> &inputs);
   Status recordOutputs(Recording &recording, const std::vector<Attachment> &outputs);
@@ -51,9 +49,13 @@ private:
   Routes routes;
   std::optional<Plan> plan;
   BufferSet working, uploads, readbacks;
-  BufferSet strays, straysRead;    ///< A word for each input; empty until one needs a check.
-  std::vector<Region> buffers;     ///< Numbered as by `routes`.
-  std::list<Recording> recordings; ///< The latest first.
+  BufferSet strays, straysRead; ///< A word for each input; empty until one needs a check.
+  std::vector<Region> buffers;  ///< Numbered as by `routes`.
+  bool checksInputs = false;    ///< Of the latest attachments.
+  bool isBrief = false;         ///< Whether the plan is known to fit one submission.
+  /// Brief decodes, the latest first. States and tensors go back and forth between a few.
+  std::list<Recording> recordings;
+  std::unique_ptr<Relay> relay; ///< While a long decode runs.
 };
 
 } // namespace waiops::vulkan

@@ -98,10 +98,12 @@ Status Pipelines::createLayout(uint32_t count) {
   return ok();
 }
 
-std::shared_ptr<Pipeline> Pipelines::find(const fb::KernelT &kernel, size_t bindings) {
+std::shared_ptr<Pipeline> Pipelines::find(const fb::KernelT &kernel, size_t bindings,
+                                          bool takesBase) {
   std::span code(reinterpret_cast<const uint8_t *>(kernel.code.data()),
                  kernel.code.size() * sizeof(uint32_t));
-  std::string key = joinText(sha256(code), " ", kernel.subgroup_size, " ", bindings);
+  std::string key =
+      joinText(sha256(code), " ", kernel.subgroup_size, " ", bindings, takesBase ? "+" : "");
 
   std::scoped_lock lock(mutex);
   if (++uses % (kUsesRemembered / 8) == 0)
@@ -111,6 +113,7 @@ std::shared_ptr<Pipeline> Pipelines::find(const fb::KernelT &kernel, size_t bind
     auto pipeline = std::make_shared<Pipeline>();
     pipeline->layout = &layouts[bindings];
     pipeline->kernel = kernel;
+    pipeline->takesBase = takesBase;
     found = known.emplace(std::move(key), std::move(pipeline)).first;
   }
   found->second->lastUse = uses;
@@ -177,6 +180,8 @@ Status Pipelines::buildOne(Pipeline &pipeline) {
     chain(info.stage, subgroups);
     info.stage.flags |= VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
+  if (pipeline.takesBase)
+    info.flags |= VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
   if (device.capabilities.pipelineStatistics)
     info.flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
 

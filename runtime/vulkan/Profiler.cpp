@@ -10,18 +10,38 @@ using Clock = std::chrono::steady_clock;
 /// Decodes rotate over this many copies of the inputs and outputs, to keep them out of the cache.
 constexpr size_t kCopies = 4;
 constexpr uint32_t kMaxDecodes = 20, kLeastSubmissions = 3;
-/// A submission holds fewer decodes if it would take longer, to stay clear of drivers' watchdogs.
-constexpr double kMaxSubmissionMicroseconds = 200'000;
+
+double inMicroseconds(Seconds time) { return time.count() * 1e6; }
+
+std::vector<PlannedDispatch> computeStageOf(const Program &program, const Plan &plan) {
+  std::vector<PlannedDispatch> dispatches;
+  for (const PlannedDispatch &planned : plan.dispatches)
+    if (program.dispatchOf(planned).stage == fb::Stage::Compute)
+      dispatches.push_back(planned);
+  return dispatches;
+}
+
+/// `times` has one for each dispatch in turn, for any number of decodes.
+std::vector<KernelProfile> kernelsFrom(const Program &program,
+                                       const std::vector<PlannedDispatch> &dispatches,
+                                       const std::vector<double> &times) {
+  std::vector<KernelProfile> kernels;
+  for (const PlannedDispatch &planned : dispatches) {
+    std::vector<double> own;
+    for (size_t at = kernels.size(); at < times.size(); at += dispatches.size())
+      own.push_back(times[at]);
+    kernels.push_back({program.dispatchOf(planned).name, planned, percentile(own, 0.5),
+                       program.pipelines.statistics(program.pipelineOf(planned))});
+  }
+  return kernels;
+}
 
 class Profiler {
 public:
   Profiler(const Program &program, const Plan &plan, Submission &submission,
            const Progress &progress)
-      : program(program), submission(submission), progress(progress) {
-    for (const PlannedDispatch &planned : plan.dispatches)
-      if (program.dispatchOf(planned).stage == fb::Stage::Compute)
-        dispatches.push_back(planned);
-  }
+      : program(program), submission(submission), progress(progress),
+        dispatches(computeStageOf(program, plan)) {}
 
   Status makeCopies(const std::vector<Region> &buffers) {
     std::vector<uint64_t> sizes;
@@ -51,7 +71,7 @@ public:
     WAIOPS_TRY(submission.run());
     WAIOPS_ASSIGN(auto estimate, sample({}, 1));
     auto decodes = static_cast<uint32_t>(std::clamp<double>(
-        kMaxSubmissionMicroseconds / std::max(estimate.front(), 1.0), 1, kMaxDecodes));
+        inMicroseconds(program.pace.budget) / std::max(estimate.front(), 1.0), 1, kMaxDecodes));
 
     WAIOPS_TRY(record(decodes, false));
     WAIOPS_TRY(sample(options.warmUp, 1));
@@ -66,14 +86,7 @@ public:
   Status timeDispatches(const ProfileOptions &options, Timings &profile) {
     WAIOPS_TRY(record(std::min<uint32_t>(profile.decodesPerSubmission, 2 * kCopies), true));
     WAIOPS_ASSIGN(auto times, sample(options.measure / 3, 1));
-    for (size_t index = 0; index < dispatches.size(); ++index) {
-      std::vector<double> own;
-      for (size_t at = index; at < times.size(); at += dispatches.size())
-        own.push_back(times[at]);
-      const PlannedDispatch &planned = dispatches[index];
-      profile.kernels.push_back({program.dispatchOf(planned).name, planned, percentile(own, 0.5),
-                                 program.pipelines.statistics(program.pipelineOf(planned))});
-    }
+    profile.kernels = kernelsFrom(program, dispatches, times);
     return ok();
   }
 
@@ -131,6 +144,28 @@ Result<Timings> profileCompute(const Program &program, const Plan &plan,
   WAIOPS_TRY(profiler.timeDecodes(options, profile));
   WAIOPS_TRY(profiler.timeDispatches(options, profile));
   return profile;
+}
+
+Result<std::optional<Timings>>
+profileLongCompute(const Program &program, const Plan &plan,
+                   const std::function<Result<Seconds>(const PlannedDispatch &)> &run,
+                   const ProfileOptions &options) {
+  std::vector<PlannedDispatch> dispatches = computeStageOf(program, plan);
+  std::vector<double> decodes, times;
+  Clock::time_point until = Clock::now() + options.warmUp + options.measure;
+  while (decodes.size() < kLeastSubmissions || Clock::now() < until) {
+    decodes.push_back(0);
+    for (const PlannedDispatch &planned : dispatches) {
+      WAIOPS_TRY(options.progress.report(0));
+      WAIOPS_ASSIGN(Seconds time, run(planned));
+      decodes.back() += times.emplace_back(inMicroseconds(time));
+    }
+    if (decodes.back() <= inMicroseconds(program.pace.budget))
+      return std::optional<Timings>();
+  }
+  return std::optional(Timings{percentile(decodes, 0.5), percentile(decodes, 0.95),
+                               uint32_t(decodes.size()), 1,
+                               kernelsFrom(program, dispatches, times)});
 }
 
 } // namespace waiops::vulkan

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "runtime/core/Routes.h"
-#include "runtime/vulkan/Submission.h"
+#include "runtime/vulkan/Pace.h"
+#include "runtime/vulkan/Recording.h"
 
 namespace waiops::vulkan {
 
@@ -28,11 +29,14 @@ public:
   std::vector<Region> buffersWith(const BufferSet &others) const;
   void record(Submission &submission, const PlannedDispatch &planned,
               std::span<const Region> buffers) const;
+  Status record(Recording &recording, const Slice &slice, std::span<const fb::Binding> bindings,
+                std::span<const Region> buffers) const;
 
   Device &device;
   Pipelines &pipelines;
   const fb::BundleT &bundle;
   const fb::VariantT &variant;
+  mutable Pace pace; ///< All its sessions learn together.
 
 private:
   Status probe();

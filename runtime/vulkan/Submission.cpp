@@ -15,8 +15,9 @@ constexpr VkAccessFlags kAllReads = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSF
 } // namespace
 
 Submission::~Submission() {
+  // Behind work that has timed out, each of many would wait as long again.
   if (running)
-    (void)wait();
+    (void)device.wait(fence.get(), device.hasOverdueWork() ? std::chrono::milliseconds{} : timeout);
 }
 
 template <class T> bool Submission::note(const Result<T> &result) {
@@ -128,8 +129,10 @@ Result<VkDescriptorSet> Submission::describe(const Layout &layout,
 }
 
 void Submission::dispatch(const Pipeline &pipeline, std::span<const fb::Binding> bindings,
-                          std::span<const Region> buffers, const PlannedDispatch &planned) {
-  std::optional<Grid> grid = foldGrid(device.capabilities, planned.workgroups);
+                          std::span<const Region> buffers, const PlannedDispatch &planned,
+                          std::optional<Grid> grid) {
+  if (!grid)
+    grid = foldGrid(device.capabilities, planned.workgroups);
   if (!grid) {
     note(Status(Failure{Code::DeviceLimit, joinText("a kernel needs ", planned.workgroups,
                                                     " workgroups, more than the device's grid")}));
@@ -157,7 +160,10 @@ void Submission::dispatch(const Pipeline &pipeline, std::span<const fb::Binding>
                            nullptr);
   vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof planned.parameters,
                       planned.parameters.data());
-  vk.CmdDispatch(commands, grid->x, grid->y, 1);
+  if (grid->firstY == 0)
+    vk.CmdDispatch(commands, grid->x, grid->y, 1);
+  else
+    vk.CmdDispatchBase(commands, 0, grid->firstY, 0, grid->x, grid->y, 1);
 }
 
 void Submission::reserveTimestamps(uint32_t count) {

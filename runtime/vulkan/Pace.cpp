@@ -1,0 +1,152 @@
+#include "runtime/vulkan/Pace.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <utility>
+
+namespace waiops::vulkan {
+namespace {
+
+// What a slow discrete GPU does in a second.
+constexpr double kMatrixMultiplyAdds = 2e12, kPlainMultiplyAdds = 2e11;
+constexpr double kBytes = 2e10, kCopiedBytes = 4e9;
+/// An untiled sum does not count its products. This allows a thousand for each byte.
+constexpr double kBytesWithUncountedLoops = 1e8;
+
+constexpr uint32_t kMostSlices = 4096;
+/// Enough for most tiles to be full.
+constexpr uint32_t kLeastRows = 16;
+/// Every device's grid is at least this wide.
+constexpr uint32_t kMostGrain = 65535;
+
+double slownessOf(DeviceKind kind) {
+  return kind == DeviceKind::DiscreteGpu ? 1 : kind == DeviceKind::Software ? 100 : 10;
+}
+
+bool hasLoop(std::span<const uint32_t> code) {
+  constexpr size_t kHeaderWords = 5;
+  constexpr uint32_t kOpLoopMerge = 246;
+  for (size_t at = kHeaderWords; at < code.size(); at += std::max(code[at] >> 16, 1U))
+    if ((code[at] & 0xffff) == kOpLoopMerge)
+      return true;
+  return false;
+}
+
+std::vector<bool> dependOnComputeUnits(std::span<const fb::Expression> steps) {
+  std::vector<bool> depends;
+  for (const fb::Expression &step : steps)
+    depends.push_back(step.operation() > fb::Operation::ComputeUnits
+                          ? depends[step.left()] || depends[step.right()]
+                          : step.operation() == fb::Operation::ComputeUnits);
+  return depends;
+}
+
+Seconds timeToCopy(uint64_t bytes) { return Seconds(double(bytes) / kCopiedBytes); }
+
+} // namespace
+
+Seconds Pace::chosenBudget() {
+  const char *given = std::getenv("WAIOPS_SUBMISSION_US");
+  long long microseconds = given ? std::strtoll(given, nullptr, 10) : 0;
+  return std::chrono::microseconds(microseconds > 0 ? microseconds : 200'000);
+}
+
+Pace::Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, Seconds budget)
+    : budget(budget), computeUnits(computeUnits), dispatches(variant.dispatches.size()) {
+  std::vector<bool> sizedForDevice = dependOnComputeUnits(variant.expressions), loops;
+  for (const auto &kernel : variant.kernels)
+    loops.push_back(hasLoop(kernel->code));
+  double slowness = slownessOf(kind);
+  for (size_t number = 0; number < dispatches.size(); ++number) {
+    const fb::DispatchT &given = *variant.dispatches[number];
+    const fb::Expression &count = variant.expressions[given.multiply_adds];
+    bool uncounted = count.operation() == fb::Operation::Constant && count.value() == 0;
+    bool usesMatrices = variant.kernels[given.kernel]->subgroup_size != 0;
+    Dispatch &own = dispatches[number];
+    own.isPersistent = sizedForDevice[given.workgroups];
+    own.secondsPerMultiplyAdd =
+        slowness / (usesMatrices ? kMatrixMultiplyAdds : kPlainMultiplyAdds);
+    own.secondsPerByte =
+        slowness / (uncounted && loops[given.kernel] ? kBytesWithUncountedLoops : kBytes);
+  }
+}
+
+Slice Pace::wholeOf(const PlannedDispatch &planned) const {
+  // A persistent workgroup strides by the size of the grid, so it is the window that is cut.
+  if (dispatches[planned.number].isPersistent) {
+    uint32_t firstRow = planned.parameters[0], endRow = planned.parameters[1];
+    uint32_t rows = endRow > firstRow ? endRow - firstRow : 1;
+    return {&planned, 0, rows, rows, std::max(kLeastRows, rows / kMostSlices), true};
+  }
+  // A slice that leaves compute units idle would be no shorter.
+  uint32_t grain = std::min(std::max(computeUnits, planned.workgroups / kMostSlices), kMostGrain);
+  return {&planned, 0, planned.workgroups, planned.workgroups, grain, false};
+}
+
+Seconds Pace::guess(const Slice &slice) const {
+  const PlannedDispatch &planned = *slice.planned;
+  const Dispatch &own = dispatches[planned.number];
+  return Seconds(slice.share() * (own.secondsPerMultiplyAdd * double(planned.multiplyAdds) +
+                                  own.secondsPerByte * double(planned.bytesMoved + 1)));
+}
+
+Seconds Pace::estimate(const Slice &slice) const {
+  return guess(slice) * dispatches[slice.planned->number].correction.load();
+}
+
+bool Pace::fitsOneSubmission(const Plan &plan) const {
+  Seconds total{};
+  for (const PlannedDispatch &planned : plan.dispatches)
+    total += estimate({&planned});
+  return total <= budget;
+}
+
+void Pace::learn(std::span<const Slice> slices, Seconds least, Seconds most) {
+  Seconds expected{};
+  for (const Slice &slice : slices)
+    expected += estimate(slice);
+  double overrun = least > std::max(expected, budget) ? least / expected : 1;
+  for (const Slice &slice : slices) {
+    // Any one of them may have taken all the time, so no estimate falls below that.
+    std::atomic<double> &correction = dispatches[slice.planned->number].correction;
+    correction = std::min(correction * overrun, most / guess(slice));
+  }
+}
+
+Schedule::Schedule(const Pace &pace, std::vector<PlannedDispatch> given, Ends ends)
+    : pace(pace), dispatches(std::move(given)), ends(ends), total(std::chrono::nanoseconds(1)) {
+  for (const PlannedDispatch &planned : dispatches)
+    total += pace.guess({&planned});
+}
+
+Leg Schedule::next() {
+  Leg leg{.opens = ends.opening.has_value()};
+  Seconds room = pace.budget - timeToCopy(std::exchange(ends.opening, {}).value_or(0));
+  auto isEmpty = [&] { return !leg.opens && leg.slices.empty(); };
+
+  while (position < dispatches.size()) {
+    Slice slice = pace.wholeOf(dispatches[position]);
+    slice.first = reached;
+    if (Seconds rest = pace.estimate(slice); rest > room) {
+      // A cut costs a second pipeline, so what fits a leg of its own waits for one.
+      if (!isEmpty() && (rest <= pace.budget || room < pace.budget / 2))
+        return leg;
+      double grains = (room / rest) * (slice.end - slice.first) / slice.grain;
+      uint64_t count = std::max<uint64_t>(uint64_t(grains), 1) * slice.grain;
+      slice.end = uint32_t(std::min<uint64_t>(slice.end, slice.first + count));
+    }
+    leg.slices.push_back(slice);
+    room -= pace.estimate(slice);
+    dealt += pace.guess(slice);
+    reached = slice.end % slice.extent;
+    if (reached != 0)
+      return leg;
+    ++position;
+  }
+  leg.closes = ends.closing && (isEmpty() || timeToCopy(*ends.closing) <= room);
+  if (leg.closes)
+    ends.closing.reset();
+  return leg;
+}
+
+} // namespace waiops::vulkan

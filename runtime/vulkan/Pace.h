@@ -1,0 +1,89 @@
+// How long a variant's dispatches take on one device, and how to cut a decode into submissions
+// that no watchdog minds. Internal; free of Vulkan's headers.
+//
+// Each dispatch starts with the guess that the device is among the slowest of its kind. Every
+// submission of a decode that was cut then corrects the guesses for what it held.
+#pragma once
+
+#include "runtime/core/Backend.h"
+
+#include <atomic>
+
+namespace waiops::vulkan {
+
+using Seconds = std::chrono::duration<double>;
+
+/// Part of a dispatch: the workgroups, or the rows of its window, from `first` to before `end`.
+struct Slice {
+  const PlannedDispatch *planned = nullptr;
+  uint32_t first = 0, end = 1, extent = 1; ///< `extent` is how many the whole dispatch has.
+  uint32_t grain = 1;                      ///< It is cut only at multiples of this.
+  bool countsRows = false;
+
+  bool isWhole() const { return end - first == extent; }
+  double share() const { return double(end - first) / extent; }
+};
+
+/// What one submission of a decode holds.
+struct Leg {
+  bool opens = false, closes = false; ///< Whether it brings the inputs, and takes the outputs.
+  std::vector<Slice> slices;
+};
+
+/// Thread-safe.
+class Pace {
+public:
+  /// A tenth of the shortest watchdog known, unless $WAIOPS_SUBMISSION_US says otherwise.
+  static Seconds chosenBudget();
+
+  Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, Seconds budget);
+
+  Slice wholeOf(const PlannedDispatch &planned) const;
+  /// Before anything is learnt. It never changes, so it also weighs progress.
+  Seconds guess(const Slice &slice) const;
+  Seconds estimate(const Slice &slice) const;
+  bool fitsOneSubmission(const Plan &plan) const;
+
+  /// A submission of these slices took between `least` and `most`.
+  void learn(std::span<const Slice> slices, Seconds least, Seconds most);
+
+  const Seconds budget; ///< For one submission.
+
+private:
+  struct Dispatch {
+    bool isPersistent = false;
+    double secondsPerMultiplyAdd = 0, secondsPerByte = 0;
+    std::atomic<double> correction = 1;
+  };
+
+  uint32_t computeUnits;
+  std::vector<Dispatch> dispatches;
+};
+
+/// Deals out the legs of one decode, each by what is known when its turn comes.
+class Schedule {
+public:
+  /// The bytes that are copied in before the dispatches, and out after them. Where one is absent,
+  /// no leg opens, or none closes.
+  struct Ends {
+    std::optional<uint64_t> opening, closing;
+  };
+
+  Schedule(const Pace &pace, std::vector<PlannedDispatch> dispatches, Ends ends);
+
+  bool isOver() const { return position == dispatches.size() && !ends.opening && !ends.closing; }
+  /// Its slices last as long as the schedule.
+  Leg next();
+  /// How much has been dealt out, from 0 to 1.
+  double dealtShare() const { return dealt / total; }
+
+private:
+  const Pace &pace;
+  std::vector<PlannedDispatch> dispatches;
+  Ends ends; ///< Those that are still to come.
+  size_t position = 0;
+  uint32_t reached = 0; ///< Within the dispatch at `position`.
+  Seconds dealt{}, total;
+};
+
+} // namespace waiops::vulkan
