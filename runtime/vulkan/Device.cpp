@@ -13,6 +13,9 @@ constexpr uint32_t kMaxQueues = 4;
 /// Waking from a blocking wait takes some 30 us, which only a short decode would notice.
 constexpr auto kPollTime = 2ms;
 
+/// For work whose wait failed, before the device and all that is on it are leaked.
+constexpr auto kLastWait = 2s;
+
 /// The chain of features, and the extensions, that a target implies.
 struct Enabled {
   Enabled(const Capabilities &device, const Target &target) {
@@ -64,6 +67,9 @@ Device::Device(std::shared_ptr<Instance> instance, const PhysicalDevice &physica
       queueFamily(*chooseQueueFamily(capabilities)), physical(physical.handle) {}
 
 Device::~Device() {
+  if (hasOverdueWork())
+    (void)vk.WaitForFences(handle, overdue.size(), overdue.data(), VK_TRUE,
+                           std::chrono::nanoseconds(kLastWait).count());
   if (hasOverdueWork())
     instance->abandon();
   else if (handle && !application)
@@ -156,17 +162,23 @@ Status Device::wait(VkFence fence, std::optional<std::chrono::milliseconds> time
 }
 
 Status Device::checkUsable() {
+  bool busy = hasOverdueWork(); // which may find the device lost
   if (lost)
     return Failure{Code::DeviceFailed, "the device was lost; open it again"};
-  if (hasOverdueWork())
+  if (busy)
     return Failure{Code::DeviceFailed, "the device is still busy with work that timed out"};
   return ok();
 }
 
 bool Device::hasOverdueWork() {
   std::scoped_lock lock(mutex);
-  std::erase_if(overdue,
-                [&](VkFence fence) { return vk.GetFenceStatus(handle, fence) != VK_NOT_READY; });
+  std::erase_if(overdue, [&](VkFence fence) {
+    // Any other error says nothing of the work.
+    VkResult status = vk.GetFenceStatus(handle, fence);
+    if (status == VK_ERROR_DEVICE_LOST)
+      lost = true;
+    return status == VK_SUCCESS || status == VK_ERROR_DEVICE_LOST;
+  });
   if (!overdue.empty())
     return true;
   for (const auto &destroy : putOff)
