@@ -4,12 +4,14 @@
 //   constant FROM TO [BESIDE]   in kernels that also have the constant BESIDE, if it is given
 //   opcode FROM TO [BESIDE]
 
-#include <vulkan/vk_layer.h>
+#include "test/faults/LayerChain.h"
 
 #include <cstdlib>
 #include <sstream>
 #include <string_view>
 #include <vector>
+
+using namespace waiops::layers;
 
 namespace {
 
@@ -40,17 +42,6 @@ void plant(std::vector<uint32_t> &code) {
   }
   if (applies)
     code = altered;
-}
-
-/// Takes this layer's link off the loader's chain.
-template <class Link> auto takeLink(const void *chain, VkStructureType type) {
-  const auto *found = static_cast<const Link *>(chain);
-  while (found->sType != type || found->function != VK_LAYER_LINK_INFO)
-    found = static_cast<const Link *>(found->pNext);
-  auto *link = const_cast<Link *>(found);
-  auto *own = link->u.pLayerInfo;
-  link->u.pLayerInfo = own->pNext;
-  return own;
 }
 
 VkResult createInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
@@ -84,10 +75,6 @@ VkResult createShaderModule(VkDevice device, const VkShaderModuleCreateInfo *inf
   auto next =
       reinterpret_cast<PFN_vkCreateShaderModule>(nextDeviceProc(device, "vkCreateShaderModule"));
   return next(device, &altered, allocator, module);
-}
-
-template <class Function> PFN_vkVoidFunction erased(Function *function) {
-  return reinterpret_cast<PFN_vkVoidFunction>(function);
 }
 
 PFN_vkVoidFunction deviceProc(VkDevice device, const char *name) {
