@@ -14,7 +14,7 @@ debian_packages=(
   flatbuffers-compiler libboost-json1.81-dev libcli11-dev libflatbuffers-dev libpng-dev libssl-dev
   libgmock-dev libgtest-dev libxxhash-dev libz3-dev
   libeigen3-dev libonnx-dev libprotobuf-dev libjpeg62-turbo-dev libzip-dev
-  libonnx-testdata python3-numpy python3-onnx python3-pil
+  libonnx-testdata python3-numpy python3-onnx time python3-pil
   libvulkan-dev mesa-vulkan-drivers spirv-tools
   dpkg-dev file pkgconf
 )

@@ -92,9 +92,8 @@ Result<Exit> convert(const Options &options) {
   WAIOPS_ASSIGN(Graph graph, Graph::load(imported.graph));
   WAIOPS_TRY(addForms(graph, imported.report));
   WAIOPS_TRY(print(imported.report.toText()));
-  if (!imported.faithful) {
-    note(joinText("the graph is far from the model, below ", importer::kLeastSnr,
-                  " dB, so nothing was written; the table shows where they part"));
+  if (imported.fault) {
+    note("the graph is far from the model, so nothing was written: " + *imported.fault);
     return Exit::Mismatch;
   }
   StagedFiles files;

@@ -5,6 +5,6 @@ endforeach()
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_library(WAIOPS_ZIP_LIBRARY zip REQUIRED)
 
-add_library(WaiopsImport STATIC Import.cpp Report.cpp Samples.cpp)
+add_library(WaiopsImport STATIC Import.cpp Probes.cpp Report.cpp Samples.cpp)
 target_link_libraries(WaiopsImport PUBLIC WaiopsImportQuantise
                       PRIVATE WaiopsImportTosa WaiopsFiles OpenSSL::Crypto ${WAIOPS_ZIP_LIBRARY})

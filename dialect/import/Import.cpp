@@ -1,9 +1,11 @@
 #include "dialect/import/Import.h"
 
 #include "dialect/graph/Json.h"
+#include "dialect/import/Probes.h"
 #include "dialect/import/Samples.h"
 #include "dialect/import/quantise/Encodings.h"
 #include "dialect/import/quantise/Widths.h"
+#include "dialect/import/tosa/Check.h"
 #include "dialect/import/tosa/Reader.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
@@ -37,15 +39,12 @@ public:
     }
     WAIOPS_TRY(read());
     WAIOPS_TRY(declareSides());
-    WAIOPS_TRY(gatherSamples());
+    WAIOPS_ASSIGN(std::vector<Sample> probes, files.empty() ? randomProbes() : calibrateOnFiles());
 
-    Subject subject{network, statistics, {}, largest};
-    for (const Port &input : network.inputs)
-      subject.inputs.push_back(input.encoding ? *input.encoding
-                                              : calibratedEncoding(network, input.layer, samples));
-    for (const Sample &probe : probesOf(network, samples))
-      reference.push_back(evaluateAll(network, probe));
+    Subject subject{network, statistics, inputEncodings(network, samples), largest};
     samples.clear();
+    for (const Sample &probe : probes)
+      reference.push_back(evaluateAll(network, probe));
     bool searches = !options.bits && !statistics.empty();
     std::vector<Width> widths(network.layers.size(), options.bits.value_or(Width()));
     WAIOPS_ASSIGN(Attempt chosen,
@@ -53,37 +52,64 @@ public:
                            : attempt(subject, widths, reference, options.progress));
     for (const Port &output : network.outputs)
       if (output.integer && !chosen.quantised.layers[output.layer].exact)
-        return Failure{Code::Unsupported, inQuotes(output.name) + " cannot be computed exactly"};
+        return Failure{Code::Unsupported,
+                       inQuotes(onnx::shown(output.name)) + " cannot be computed exactly"};
 
     double snr = -10 * std::log10(chosen.measurement.noiseRatio());
     if (searches && snr < options.targetSnr)
       notes.push_back("16 bits everywhere do not reach the target of " +
                       spellReal(options.targetSnr) + " dB");
-    // Floats cannot follow TOSA through a table or a wrap, and none of its layers approximates.
-    return Imported{chosen.quantised.graph.pack(metaOf(subject, chosen.quantised)),
-                    reportOf(subject, chosen), isTosa || snr >= kLeastSnr};
+    Imported imported{chosen.quantised.graph.pack(metaOf(subject, chosen.quantised)),
+                      reportOf(subject, chosen)};
+    if (isTosa) {
+      WAIOPS_ASSIGN(imported.fault, tosaFault(imported.graph, shapesOf(probes[0])));
+    } else if (!(snr >= kLeastSnr)) {
+      imported.fault = joinText("it is below ", kLeastSnr, " dB, and the table shows from where");
+    }
+    return imported;
   }
 
 private:
   Status read() {
     WAIOPS_ASSIGN(std::vector<uint8_t> bytes, readFile(options.model, INT32_MAX));
-    WAIOPS_ASSIGN(onnx::Model model, isTosa ? parseTosa(asText(bytes))
-                                            : onnx::parseModel(asText(bytes), options.model));
-    onnx::ReadOptions wanted;
+    WAIOPS_ASSIGN(model, isTosa ? parseTosa(asText(bytes))
+                                : onnx::parseModel(asText(bytes), options.model));
+    bytes = std::vector<uint8_t>();
+    onnx::ReadOptions wanted{.limits = options.limits};
     wanted.sides = options.maxSize.value_or(wanted.sides);
     if (!files.empty()) {
       WAIOPS_ASSIGN(SampleFile first, readSampleFile(files[0]));
       for (const onnx::DeclaredInput &input : model.inputs)
         if (const SampleArray *array = first.find(input.name); array && array->pictures.empty())
           wanted.sampleDims[input.name] = array->dims;
+      pictures = std::ranges::any_of(first.arrays,
+                                     [](auto &entry) { return !entry.second.pictures.empty(); });
     }
     WAIOPS_ASSIGN(network, isTosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));
+    options.inspect(network);
+    auto implied = impliedEncodings(network, !files.empty() && !settlesItself());
     for (Port &input : network.inputs)
       if (!input.encoding)
-        input.encoding = impliedEncoding(network, input.layer, !files.empty() && !settlesItself());
+        input.encoding = implied[input.layer];
     if (isTosa)
-      notes.emplace_back("TOSA is imported to the bit, so any error above is the floating point's");
+      notes.emplace_back("TOSA is checked to the bit, so any error above is the floating point's");
+    else
+      model = {};
     return ok();
+  }
+
+  /// Floats cannot follow TOSA through a table or a wrap, so it is evaluated on integers.
+  Result<std::optional<std::string>> tosaFault(const std::string &graph,
+                                               const Shapes &probe) const {
+    // Two items show whether a batch's are kept apart.
+    int64_t items = std::min<int64_t>(network.batch, 2);
+    WAIOPS_ASSIGN(auto fault, checkTosa(model, network, graph, probe, items));
+    // The function need not mean on a smaller input what the graph does. Its own size decides.
+    Shapes whole = inputShapes(network);
+    if (fault && (probe != whole || items < network.batch) &&
+        allowCheck(network, whole, options.limits, network.batch))
+      return checkTosa(model, network, graph, whole, network.batch);
+    return fault;
   }
 
   /// Whether it is a quantised model throughout, whose meaning calibration could only spoil.
@@ -122,29 +148,38 @@ private:
     return ok();
   }
 
-  Status gatherSamples() {
-    if (files.empty()) {
-      for (const Port &input : network.inputs)
-        if (!input.encoding)
-          return Failure{Code::Usage, "the input " + inQuotes(input.name) +
-                                          " holds real numbers; give samples with --calibrate"};
-      samples = {randomSample(network)};
-      return ok();
-    }
+  Result<std::vector<Sample>> randomProbes() const {
+    for (const Port &input : network.inputs)
+      if (!input.encoding)
+        return Failure{Code::Usage, "the input " + inQuotes(input.name) +
+                                        " holds real numbers; give samples with --calibrate"};
+    WAIOPS_ASSIGN(Sample probe, randomProbe(network, options.limits));
+    return std::vector<Sample>{std::move(probe)};
+  }
+
+  /// Gives the probes.
+  Result<std::vector<Sample>> calibrateOnFiles() {
+    // These are the models for which a picture is resized to their own sides.
+    if (pictures &&
+        (!network.pinnedBy.empty() || (network.reducesPositions() && network.declaresSides)))
+      WAIOPS_TRY(allowCalibration(network, inputShapes(network), options.limits));
     for (const std::string &path : files) {
       WAIOPS_ASSIGN(SampleFile file, readSampleFile(path));
       if (Status status = appendSamples(file, network, largest, samples); !status)
         return host::inFile(path, status.failure());
     }
+    WAIOPS_ASSIGN(std::vector<Sample> probes, probesOf(network, samples, options.limits));
     if (settlesItself() &&
         std::ranges::all_of(network.inputs, [](const Port &in) { return in.encoding.has_value(); }))
-      return ok();
+      return probes;
+    for (const Sample &sample : samples)
+      WAIOPS_TRY(allowCalibration(network, shapesOf(sample), options.limits));
     statistics = calibrate(network, samples, options.progress);
     for (size_t index = 0; index < statistics.size(); ++index)
       if (const Layer &layer = network.layers[index]; !statistics[index].finite)
         return Failure{Code::FieldRange, joinText(inQuotes(layer.name), " (", layer.op,
                                                   ") is infinite or not a number on the samples")};
-    return ok();
+    return probes;
   }
 
   std::string metaOf(const Subject &subject, const QuantisedNetwork &quantised) const {
@@ -200,8 +235,9 @@ private:
   }
 
   const ImportOptions &options;
-  bool isTosa;
+  bool isTosa, pictures = false;
   std::vector<std::string> files, notes;
+  onnx::Model model;
   Network network;
   std::vector<Shape> largest;
   std::vector<Sample> samples;

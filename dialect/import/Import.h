@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/import/Report.h"
+#include "dialect/import/real/Limits.h"
 
 namespace waiops::importer {
 
@@ -12,6 +13,9 @@ struct ImportOptions {
   double targetSnr = 40;
   std::optional<std::array<int64_t, 2>> maxSize; ///< The first input's greatest height and width.
   Progress progress = [](std::string_view, size_t, size_t) {};
+  Limits limits;
+  /// Sees the network as it was read. A test plants faults with it.
+  std::function<void(Network &)> inspect = [](Network &) {};
 };
 
 /// A graph that stays below this against the model, in dB, is taken to be wrong.
@@ -20,7 +24,7 @@ inline constexpr int kLeastSnr = 10;
 struct Imported {
   std::string graph; ///< In the packed spelling.
   Report report;
-  bool faithful = false; ///< Whether every output reached kLeastSnr.
+  std::optional<std::string> fault; ///< How it fails its check against the model, if it does.
 };
 
 /// The same options always give the same bytes.

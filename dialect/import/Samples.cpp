@@ -1,5 +1,6 @@
 #include "dialect/import/Samples.h"
 
+#include "dialect/import/Probes.h"
 #include "dialect/import/onnx/Constant.h"
 #include "host/files/Npy.h"
 #include "host/files/Paths.h"
@@ -13,17 +14,15 @@
 #include <zip.h>
 
 #include <cmath>
-#include <random>
+#include <filesystem>
 
 namespace waiops::importer {
 namespace {
 
 using host::TensorFormat;
 
-constexpr size_t kMostFiles = 256, kMostProbes = 4;
+constexpr size_t kMostFiles = 256;
 constexpr int64_t kLargestPictureSide = 512, kMostPictureElements = int64_t{1} << 28;
-/// In multiply-accumulates, over all probes.
-constexpr double kProbeBudget = 4e9;
 
 Failure bad(std::string message) { return {Code::File, std::move(message)}; }
 
@@ -64,17 +63,29 @@ Result<SampleArray> readVideo(const std::string &path) {
 }
 
 Result<SampleFile> readArchive(const std::string &path) {
+  constexpr uint64_t kMostInflation = 10, kLeastInflated = uint64_t{160} << 20;
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
       zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!archive)
     return bad("it cannot be opened as an .npz archive");
+  // The sizes are only what the archive claims, so they are added up before any is believed.
+  std::error_code error;
+  uint64_t size = std::filesystem::file_size(path, error);
+  uint64_t allowed = std::clamp<uint64_t>(kMostInflation * size, kLeastInflated, INT32_MAX);
+  uint64_t left = allowed;
+  std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
+  for (size_t index = 0; index < entries.size(); ++index) {
+    if (zip_stat_index(archive.get(), index, 0, &entries[index]) != 0 || entries[index].size > left)
+      return bad(joinText("its arrays are damaged, or pass the ", allowed >> 20,
+                          " MiB that an archive of its size may hold"));
+    left -= entries[index].size;
+  }
   SampleFile file;
-  for (int64_t index = 0; index < zip_get_num_entries(archive.get(), 0); ++index) {
-    zip_stat_t entry;
+  for (const zip_stat_t &entry : entries) {
     std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(
-        zip_fopen_index(archive.get(), index, 0), zip_fclose);
-    if (!member || zip_stat_index(archive.get(), index, 0, &entry) != 0 || entry.size > INT32_MAX)
-      return bad("an array in it is damaged, or past 2 GiB");
+        zip_fopen_index(archive.get(), entry.index, 0), zip_fclose);
+    if (!member)
+      return bad("an array in it is damaged");
     // Asking for a byte more reaches the end, where the checksum is checked.
     std::string name = entry.name, bytes(entry.size + 1, '\0');
     if (zip_fread(member.get(), bytes.data(), bytes.size()) != int64_t(entry.size))
@@ -122,13 +133,6 @@ std::vector<RealTensor> itemsOf(const SampleArray &array, const std::string &axe
     });
   }
   return items;
-}
-
-RealTensor middleOf(const RealTensor &x, int64_t height, int64_t width) {
-  int64_t rows = x.shape.height - height, columns = x.shape.width - width;
-  return evaluate({.kind = Kind::Trim,
-                   .window = {.pad = {rows / 2, columns / 2, (rows + 1) / 2, (columns + 1) / 2}}},
-                  {&x});
 }
 
 /// A picture from 0 to 1, with the model's channels. Grey becomes colour, colour becomes BT.709's
@@ -189,33 +193,6 @@ RealTensor resized(const Pixels &x, Shape shape) {
   return y;
 }
 
-std::vector<Shape> shapesOf(const Sample &sample) {
-  std::vector<Shape> shapes;
-  for (const RealTensor &x : sample)
-    shapes.push_back(x.shape);
-  return shapes;
-}
-
-/// The sample's middle at about `share` of its sides, or `limit`, if the network takes that.
-std::optional<Sample> cut(const Network &network, const Sample &sample, double share,
-                          int64_t limit) {
-  for (int64_t multiple : {1, 16, 64}) {
-    std::vector<Shape> shapes = shapesOf(sample);
-    for (Shape &shape : shapes)
-      for (int64_t *side : {&shape.height, &shape.width})
-        if (*side > 1)
-          *side = std::min(limit, int64_t(double(*side) * share)) / multiple * multiple;
-    if (std::ranges::any_of(shapes, [](Shape shape) { return shape.elements() == 0; }) ||
-        !network.shapesFor(shapes))
-      continue;
-    Sample smaller;
-    for (size_t index = 0; index < sample.size(); ++index)
-      smaller.push_back(middleOf(sample[index], shapes[index].height, shapes[index].width));
-    return smaller;
-  }
-  return std::nullopt;
-}
-
 Result<Sample> fittedPicture(const SampleArray &array, const host::Array &picture,
                              const Network &network, const std::vector<Shape> &largest) {
   Shape read = network.layers[0].shape;
@@ -234,18 +211,6 @@ Result<Sample> fittedPicture(const SampleArray &array, const host::Array &pictur
     for (float &value : (*sample)[0].data)
       value = std::rint(value * float(array.isVideo ? (1 << array.depth) - 1 : 255));
   return *sample;
-}
-
-double costOf(const Network &network, const Sample &sample) {
-  // An element costs the check about as much as this many products do.
-  constexpr double kElementCost = 50;
-  std::vector<Shape> shapes = *network.shapesFor(shapesOf(sample));
-  double cost = 0;
-  for (size_t index = 0; index < shapes.size(); ++index)
-    cost += network.layers[index].kind == Kind::Conv
-                ? productsOf(network.layers[index], shapes[index])
-                : kElementCost * double(shapes[index].elements());
-  return cost;
 }
 
 } // namespace
@@ -320,37 +285,6 @@ Status appendSamples(const SampleFile &file, const Network &network,
                         largest.empty() ? "" : ", or that is past --max-size"));
   std::ranges::move(batch, std::back_inserter(samples));
   return ok();
-}
-
-Sample randomSample(const Network &network) {
-  std::mt19937 random;
-  Sample sample;
-  for (const Port &input : network.inputs) {
-    const auto &[scale, zero, range] = *input.encoding;
-    // Integers of 32 bits are seldom large, and floats would not hold their sums.
-    Interval drawn = input.integer ? Interval{-32768, 65535} : range;
-    int64_t lo = std::max(range.lo, drawn.lo), hi = std::min(range.hi, drawn.hi);
-    for (float &value : sample.emplace_back(network.layers[input.layer].shape).data)
-      value = float(double(lo + int64_t(random()) % (hi - lo + 1) - zero) * scale);
-  }
-  return sample;
-}
-
-std::vector<Sample> probesOf(const Network &network, const std::vector<Sample> &samples) {
-  size_t count = std::min(samples.size(), kMostProbes);
-  std::vector<Sample> probes;
-  double spent = 0;
-  for (size_t index = 0; index < count; ++index) {
-    Sample probe = samples[index * samples.size() / count];
-    double share = kProbeBudget / double(std::max<size_t>(count, 2)) / costOf(network, probe);
-    if (share < 1 && !network.reducesPositions())
-      probe = cut(network, probe, std::sqrt(share), INT64_MAX).value_or(probe);
-    spent += costOf(network, probe);
-    if (index > 0 && spent > 1.25 * kProbeBudget)
-      break;
-    probes.push_back(std::move(probe));
-  }
-  return probes;
 }
 
 } // namespace waiops::importer

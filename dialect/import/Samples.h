@@ -36,10 +36,4 @@ Result<SampleFile> readSampleFile(const std::string &path);
 Status appendSamples(const SampleFile &file, const Network &network,
                      const std::vector<Shape> &largest, std::vector<Sample> &samples);
 
-/// For a network whose inputs all have encodings. It is the same every time.
-Sample randomSample(const Network &network);
-
-/// A few of the samples, cut down to what the interpreter runs in seconds.
-std::vector<Sample> probesOf(const Network &network, const std::vector<Sample> &samples);
-
 } // namespace waiops::importer

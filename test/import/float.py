@@ -161,6 +161,29 @@ class Quality(unittest.TestCase):
             report = Import(model, samples=samples(1, 2, 8, 8)).report
             self.assertEqual("runs only at 8x8" in report, pinned)
 
+    def test_what_exporters_put_around_a_picture(self):
+        """TensorFlow's resize and padded pool, and then a cast to bytes."""
+        net, x = Net(11), np.float32(random.integers(-99, 399, (1, 2, 5, 6)))
+        y = net.Pad(net.input("x", x.shape), [0, 0, 0, 0, 0, 0, 0, 1], np.float32(-np.inf))
+        y = net.Div(net.MaxPool(y, kernel_shape=[1, 2]), np.float32(2))
+        how = {"coordinate_transformation_mode": "tf_half_pixel_for_nn", "nearest_mode": "floor"}
+        y = net.Resize(y, "", np.float32([1, 1, 2, 2]), **how)
+        y = net.Cast(net.Clip(y, np.float32(-20), np.float32(127)), to=onnx.TensorProto.INT8)
+        pooled = np.maximum(x, x[..., [1, 2, 3, 4, 5, 5]]) / 2
+        expected = pooled.repeat(2, 2).repeat(2, 3).clip(-20, 127).astype(np.int8)
+        np.testing.assert_array_equal(Import(net.model(y), samples=[{"x": x}])(x=x)[0], expected)
+
+    def test_hundreds_of_layers_share_their_bits_in_runs(self):
+        net = Net()
+        y = net.input("x", [1, 2, 4, 4])
+        for angle in random.uniform(0, 6, 300):
+            turn = np.float32([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+            y = net.Conv(y, turn[:, :, None, None])
+        model, calibration = net.model(y), samples(1, 2, 4, 4, count=1)
+        imported = Import(model, "--target-snr", 30, samples=calibration)
+        self.assertGreater(self.quality(model, imported, **calibration[0]), 29.99)
+        self.assertTrue(1 < limbs(imported) < 4, limbs(imported))
+
     def test_zeros_and_ones_are_whole_numbers(self):
         x = np.float32(random.integers(0, 2, (1, 2, 8, 8)))
         imported = Import(one_convolution(weights(2, 2, 3, 3)), samples=[{"x": x}])

@@ -14,6 +14,7 @@ struct GraphBuilder::State {
   Listing listing;
   std::deque<std::string> lists;
   std::set<std::string> names;
+  std::set<int> outputs;
   std::optional<Failure> failure;
 
   std::string freshName(std::string_view stem) {
@@ -157,8 +158,7 @@ int GraphBuilder::pick(int tensor, Shape shape, int axis, const Integers &indice
 
 void GraphBuilder::addOutput(int tensor, const std::string &name) {
   Listing &listing = state->listing;
-  bool named =
-      tensor < std::ssize(listing.inputs) || std::ranges::count(listing.outputTensors, tensor) > 0;
+  bool named = tensor < std::ssize(listing.inputs) || !state->outputs.insert(tensor).second;
   if (named && nameOf(tensor) != name)
     tensor = add("rescale", {tensor});
   listing.tensors[tensor].name = name;
@@ -178,6 +178,10 @@ Interval GraphBuilder::bound(int tensor) const {
 double GraphBuilder::peak(int tensor) const {
   Interval all = bound(tensor);
   return std::max(std::abs(double(all.lo)), std::abs(double(all.hi)));
+}
+
+int GraphBuilder::operandOf(int tensor) const {
+  return state->listing.nodes[tensor - state->listing.inputs.size()].operands[0];
 }
 
 const std::string &GraphBuilder::nameOf(int tensor) const {

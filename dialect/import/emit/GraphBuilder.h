@@ -51,6 +51,8 @@ public:
   Interval bound(int tensor) const;
   /// The greatest magnitude that the bound allows.
   double peak(int tensor) const;
+  /// The first operand of the operator that gives it.
+  int operandOf(int tensor) const;
   const std::string &nameOf(int tensor) const;
   /// For each tensor, whether an output depends on it.
   std::vector<bool> liveTensors() const;

@@ -2,10 +2,13 @@ find_package(Protobuf REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 
 add_library(WaiopsImportOnnx STATIC
+  Budget.cpp
   Constant.cpp
+  ExternalData.cpp
   Folding.cpp
   Model.cpp
   Moves.cpp
+  Outline.cpp
   Pointwise.cpp
   Products.cpp
   Quantised.cpp
@@ -15,6 +18,8 @@ add_library(WaiopsImportOnnx STATIC
   Tables.cpp
   View.cpp
   Windows.cpp)
-target_link_libraries(WaiopsImportOnnx PUBLIC WaiopsImportReal PRIVATE WaiopsImportEmit onnx_proto)
+target_link_libraries(WaiopsImportOnnx PUBLIC WaiopsImportReal
+                      PRIVATE WaiopsFiles WaiopsImportEmit onnx_proto)
 target_compile_options(WaiopsImportOnnx PRIVATE -O0) # a rule runs once for each node
-set_source_files_properties(Constant.cpp PROPERTIES COMPILE_OPTIONS -O1) # loops over weights
+# These loop over a file's bytes and its weights.
+set_source_files_properties(Constant.cpp Outline.cpp PROPERTIES COMPILE_OPTIONS -O1)

@@ -1,5 +1,7 @@
 #include "dialect/import/onnx/Constant.h"
 
+#include "host/files/Text.h"
+
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -12,13 +14,7 @@ struct Bfloat16 {
   explicit operator double() const { return std::bit_cast<float>(uint32_t{bits} << 16); }
 };
 
-void requireBytes(std::string_view bytes, int64_t wanted) {
-  require(std::ssize(bytes) == wanted, "a tensor has ", bytes.size(), " bytes, and must have ",
-          wanted);
-}
-
 template <class T> Reals decodeAs(std::string_view bytes, int64_t count) {
-  requireBytes(bytes, count * int64_t{sizeof(T)});
   Reals values(count);
   for (int64_t index = 0; index < count; ++index) {
     T value;
@@ -29,7 +25,6 @@ template <class T> Reals decodeAs(std::string_view bytes, int64_t count) {
 }
 
 Reals decodeNibbles(std::string_view bytes, int64_t count, bool isSigned) {
-  requireBytes(bytes, (count + 1) / 2);
   Reals values(count);
   for (int64_t index = 0; index < count; ++index) {
     int nibble = bytes[index / 2] >> (index % 2 * 4) & 15;
@@ -37,8 +32,6 @@ Reals decodeNibbles(std::string_view bytes, int64_t count, bool isSigned) {
   }
   return values;
 }
-
-} // namespace
 
 Reals decodeElements(std::string_view bytes, Type type, int64_t count) {
   switch (type) {
@@ -71,7 +64,56 @@ Reals decodeElements(std::string_view bytes, Type type, int64_t count) {
   case Type::Int4:
     return decodeNibbles(bytes, count, type == Type::Int4);
   }
-  throw Objection{joinText("a tensor has element type ", int(type), ", which is not supported")};
+  return {};
+}
+
+constexpr Reals Constant::*kLists[] = {&Constant::data, &Constant::steps, &Constant::sized};
+
+/// A constant of this shape, for which `walk` names each element's place in `source`.
+template <class Walk> Constant gathered(const Constant &source, const Dims &shape, Walk walk) {
+  Constant result{shape, {}, source.type};
+  int64_t count = elementsOf(shape);
+  if (!Budget::form(count) || count == 0)
+    return result;
+  for (auto list : kLists)
+    if (const Reals &from = source.*list; !from.empty()) {
+      (result.*list).resize(count);
+      walk([&, next = (result.*list).data()](int64_t place) mutable { *next++ = from[place]; });
+    }
+  return result;
+}
+
+} // namespace
+
+std::string shown(std::string_view text, size_t longest) {
+  return host::printable(text.substr(0, longest)) + (text.size() > longest ? "..." : "");
+}
+
+int64_t bytesOf(const Dims &dims, Type type) {
+  std::optional<Interval> range = rangeOf(type);
+  require(range || isReal(type), "a tensor has element type ", int(type),
+          ", which is not supported");
+  int bits = type == Type::Bool ? 8
+             : range            ? int(std::bit_ceil(unsigned(std::bit_width(uint64_t(range->hi)))))
+             : type == Type::Double ? 64
+             : type == Type::Float  ? 32
+                                    : 16;
+  return (elementsOf(dims) * bits + 7) / 8;
+}
+
+void requireBytes(int64_t found, int64_t wanted) {
+  require(found == wanted, "a tensor has ", found, " bytes, and must have ", wanted);
+}
+
+Constant decodeConstant(const Dims &dims, Type type,
+                        const std::function<std::string_view()> &bytes) {
+  Constant constant{dims, {}, type};
+  if (Budget::form(elementsOf(dims))) {
+    std::string_view given = bytes();
+    requireBytes(std::ssize(given), bytesOf(dims, type));
+    constant.data = decodeElements(given, type, elementsOf(dims));
+  }
+  return constant;
 }
 
 bool isReal(Type type) {
@@ -98,13 +140,17 @@ std::optional<Interval> rangeOf(Type type) {
 }
 
 int64_t elementsOf(const Dims &dims) {
+  requireRoom(std::ssize(dims) <= kMostRank, "a tensor has ", dims.size(),
+              " dimensions, and the most is ", kMostRank);
   double count = 1, nonZero = 1;
   for (int64_t dim : dims) {
-    requireShape(dim >= 0, "the shape ", spell(dims), " has a negative dimension");
+    if (dim < 0)
+      throw Objection{"the shape " + spell(dims) + " has a negative dimension", true};
     count *= double(dim);
     nonZero *= double(std::max<int64_t>(dim, 1));
   }
-  requireShape(nonZero <= 0x1p40, "the shape ", spell(dims), " is too large");
+  if (nonZero > 0x1p40)
+    throw Objection{"the shape " + spell(dims) + " passes 2^40 elements", false, true};
   return int64_t(count);
 }
 
@@ -119,10 +165,11 @@ Dims broadcastDims(const Dims &a, const Dims &b) {
   if (a.size() < b.size())
     return broadcastDims(b, a);
   Dims both = a;
+  requireRoom(std::ssize(a) <= kMostRank, "a shape has more than ", kMostRank, " dimensions");
   for (size_t axis = 0; axis < b.size(); ++axis) {
     int64_t &dim = both[a.size() - b.size() + axis];
-    requireShape(dim == b[axis] || dim == 1 || b[axis] == 1, "the shapes ", spell(a), " and ",
-                 spell(b), " do not broadcast");
+    if (dim != b[axis] && dim != 1 && b[axis] != 1)
+      throw Objection{"the shapes " + spell(a) + " and " + spell(b) + " do not broadcast", true};
     dim = dim == 1 ? b[axis] : dim;
   }
   return both;
@@ -135,12 +182,20 @@ int64_t axisWithin(int64_t axis, int64_t rank) {
 
 std::string spell(const Dims &dims) {
   std::string text;
-  for (int64_t dim : dims)
-    text += joinText(text.empty() ? "" : ", ", dim);
-  return "(" + text + ")";
+  for (size_t axis = 0; axis < dims.size() && text.size() <= kLongestName; ++axis)
+    text += joinText(text.empty() ? "" : ", ", dims[axis]);
+  return "(" + shown(text) + ")";
+}
+
+bool isIdentity(const Dims &indices, int64_t count) {
+  int64_t next = 0;
+  return std::ssize(indices) == count &&
+         std::ranges::all_of(indices, [&](int64_t index) { return index == next++; });
 }
 
 Dims Constant::integers() const {
+  Budget::list(isHollow() ? elementsOf(dims) : std::ssize(data));
+  require(!isHollow(), "a list is not known");
   Dims values;
   for (double value : data)
     values.push_back(std::isnan(value) ? 0 : int64_t(std::clamp(value, -0x1p60, 0x1p60)));
@@ -148,40 +203,32 @@ Dims Constant::integers() const {
 }
 
 double Constant::scalar() const {
-  require(!data.empty() && allEqual(data), "an operand of shape ", spell(dims),
-          " must be a single number");
+  Budget::list(std::ssize(data));
+  if (data.empty() || !allEqual(data))
+    throw Objection{"an operand of shape " + spell(dims) + " must be a single number", false};
   return data[0];
 }
 
-Constant Constant::picked(const Dims &shape, const Dims &places) const {
-  Constant result{shape, {}, type};
-  for (auto list : {&Constant::data, &Constant::steps, &Constant::sized})
-    if (!(this->*list).empty()) {
-      (result.*list).reserve(places.size());
-      for (int64_t place : places)
-        (result.*list).push_back((this->*list)[place]);
-    }
-  return result;
-}
-
 Constant Constant::strided(const Dims &shape, const Dims &strides, int64_t first) const {
-  requireShape(elementsOf(shape) <= int64_t{1} << 30, "a constant of shape ", spell(shape),
-               " is too large");
-  Dims places{first};
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    Dims finer;
-    finer.reserve(places.size() * shape[axis]);
-    for (int64_t place : places)
-      for (int64_t index = 0; index < shape[axis]; ++index)
-        finer.push_back(place + index * strides[axis]);
-    places = std::move(finer);
-  }
-  return picked(shape, places);
+  return gathered(*this, shape, [&](auto add) {
+    Dims index(shape.size());
+    int64_t place = first;
+    for (int64_t left = elementsOf(shape); left > 0; --left) {
+      add(place);
+      for (size_t axis = shape.size(); axis-- > 0; index[axis] = 0) {
+        if (++index[axis] < shape[axis]) {
+          place += strides[axis];
+          break;
+        }
+        place -= (shape[axis] - 1) * strides[axis];
+      }
+    }
+  });
 }
 
 Constant Constant::broadcast(const Dims &shape) const {
-  requireShape(broadcastDims(dims, shape) == shape, "the shape ", spell(dims),
-               " does not broadcast to ", spell(shape));
+  if (broadcastDims(dims, shape) != shape)
+    throw Objection{"the shape " + spell(dims) + " does not broadcast to " + spell(shape), true};
   Dims strides = stridesOf(dims);
   for (size_t axis = 0; axis < dims.size(); ++axis)
     strides[axis] *= dims[axis] != 1;
@@ -199,25 +246,28 @@ Constant Constant::transposed(const Dims &order) const {
 }
 
 Constant Constant::taken(int64_t axis, const Dims &indices) const {
-  Dims shape = dims, places;
+  Dims shape = dims;
   shape[axis] = std::ssize(indices);
   int64_t inner = stridesOf(dims)[axis];
-  for (int64_t first = 0; first < std::ssize(data); first += inner * dims[axis])
-    for (int64_t index : indices)
-      for (int64_t k = 0; k < inner; ++k)
-        places.push_back(first + index * inner + k);
-  return picked(shape, places);
+  return gathered(*this, shape, [&](auto add) {
+    for (int64_t first = 0; first < std::ssize(data); first += inner * dims[axis])
+      for (int64_t index : indices)
+        for (int64_t k = 0; k < inner; ++k)
+          add(first + index * inner + k);
+  });
 }
 
 Constant Constant::reshaped(const Dims &shape) const {
-  requireShape(elementsOf(shape) == std::ssize(data), "the shape ", spell(dims), " cannot become ",
-               spell(shape));
-  Constant result = *this;
-  result.dims = shape;
-  return result;
+  int64_t count = elementsOf(shape);
+  if (count != elementsOf(dims))
+    throw Objection{"the shape " + spell(dims) + " cannot become " + spell(shape), true};
+  return gathered(*this, shape, [&](auto add) {
+    for (int64_t place = 0; place < count; ++place)
+      add(place);
+  });
 }
 
-Constant concatenate(const std::vector<const Constant *> &parts, int64_t axis) {
+Constant concatenate(std::vector<const Constant *> parts, int64_t axis) {
   Constant result{parts[0]->dims, {}, parts[0]->type};
   result.dims[axis] = 0;
   for (const Constant *part : parts) {
@@ -227,13 +277,20 @@ Constant concatenate(const std::vector<const Constant *> &parts, int64_t axis) {
     requireShape(others == result.dims, "its operands' shapes differ");
     result.dims[axis] += part->dims[axis];
   }
+  bool hollow = std::ranges::any_of(parts, &Constant::isHollow);
+  if (int64_t count = elementsOf(result.dims); !Budget::form(count) || hollow || count == 0)
+    return result;
+  std::erase_if(parts, [](const Constant *part) { return part->data.empty(); });
+  bool sized =
+      std::ranges::any_of(parts, [](const Constant *part) { return !part->sized.empty(); });
   int64_t outer = elementsOf({result.dims.begin(), result.dims.begin() + axis});
   for (int64_t row = 0; row < outer; ++row)
     for (const Constant *part : parts) {
       int64_t length = std::ssize(part->data) / outer;
       for (int64_t at = row * length; at < (row + 1) * length; ++at) {
         result.data.push_back(part->data[at]);
-        result.sized.push_back(part->sized.empty() ? 0 : part->sized[at]);
+        if (sized)
+          result.sized.push_back(part->sized.empty() ? 0 : part->sized[at]);
       }
     }
   return result;

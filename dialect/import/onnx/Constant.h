@@ -1,6 +1,8 @@
 // A tensor whose value is known while the model is read. Internal.
 #pragma once
 
+#include "dialect/import/onnx/Budget.h"
+#include "dialect/import/real/Limits.h"
 #include "dialect/import/real/Network.h"
 #include "runtime/core/Text.h"
 
@@ -14,6 +16,7 @@ using Dims = std::vector<int64_t>;
 struct Objection {
   std::string reason;
   bool aboutShapes; ///< Such a fault may only follow from an earlier node's.
+  bool tooLarge = false;
 };
 
 template <class... Parts> void require(bool holds, const Parts &...parts) {
@@ -25,6 +28,14 @@ template <class... Parts> void requireShape(bool holds, const Parts &...parts) {
   if (!holds)
     throw Objection{joinText(parts...), true};
 }
+
+template <class... Parts> void requireRoom(bool holds, const Parts &...parts) {
+  if (!holds)
+    throw Objection{joinText(parts...), false, true};
+}
+
+/// A file's text as a message or a report may hold it: printable, and not long.
+std::string shown(std::string_view text, size_t longest = kLongestName);
 
 /// As ONNX numbers them.
 enum class Type {
@@ -59,6 +70,8 @@ struct Constant {
   Reals sized;
 
   int64_t rank() const { return std::ssize(dims); }
+  /// Whether it lacks its elements, as a large one does in a rehearsal (Budget.h).
+  bool isHollow() const { return data.empty() && std::count(dims.begin(), dims.end(), 0) == 0; }
   bool isSized() const { return std::count(sized.begin(), sized.end(), 1) > 0; }
   Dims integers() const;
   double scalar() const;
@@ -69,12 +82,9 @@ struct Constant {
   Constant transposed(const Dims &order) const;
   Constant taken(int64_t axis, const Dims &indices) const;
   Constant reshaped(const Dims &shape) const;
-
-private:
-  Constant picked(const Dims &shape, const Dims &places) const;
 };
 
-Constant concatenate(const std::vector<const Constant *> &parts, int64_t axis);
+Constant concatenate(std::vector<const Constant *> parts, int64_t axis);
 
 /// Refuses dimensions that are negative, or too many elements to hold.
 int64_t elementsOf(const Dims &dims);
@@ -83,8 +93,15 @@ Dims broadcastDims(const Dims &a, const Dims &b);
 /// From 0 to below `rank`; a negative axis counts from the end.
 int64_t axisWithin(int64_t axis, int64_t rank);
 std::string spell(const Dims &dims);
+/// Whether they are 0, 1, 2 and so on, to below `count`.
+bool isIdentity(const Dims &indices, int64_t count);
 
-/// Little-endian elements, as `raw_data` holds them.
-Reals decodeElements(std::string_view bytes, Type type, int64_t count);
+/// How many bytes `raw_data` has for a tensor.
+int64_t bytesOf(const Dims &dims, Type type);
+void requireBytes(int64_t found, int64_t wanted);
+/// From little-endian elements, as `raw_data` holds them. `bytes` is called only if they are
+/// needed.
+Constant decodeConstant(const Dims &dims, Type type,
+                        const std::function<std::string_view()> &bytes);
 
 } // namespace waiops::importer::onnx

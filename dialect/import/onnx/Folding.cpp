@@ -19,7 +19,7 @@ Values shape(const Call &call) {
   for (int64_t axis = 0; axis < x.view.rank(); ++axis)
     all.sized.push_back(x.view.spansSides(axis));
   if (!x.constant)
-    call.net.measured.push_back(x.view.layer);
+    call.net.measure(x.view.layer);
   auto end = [&](std::string_view name, int64_t absent) {
     int64_t given = call.integer(name, absent);
     return std::clamp<int64_t>(given < 0 ? given + x.rank() : given, 0, x.rank());
@@ -36,15 +36,18 @@ Values size(const Call &call) {
 
 Values constantOfShape(const Call &call) {
   Constant fill = call.hasAttribute("value") ? call.attribute("value") : Constant{{}, {0}};
-  fill.sized = {double(call.folded(0).isSized())};
+  if (call.folded(0).isSized())
+    fill.sized = {1};
   return {fill.reshaped({}).broadcast(call.folded(0).integers())};
 }
 
 Values range(const Call &call) {
   double first = call.constant(0).scalar(), step = call.constant(2).scalar();
   double count = std::max(0.0, std::ceil((call.constant(1).scalar() - first) / step));
-  require(step != 0 && count <= 0x1p26, "its range is too long");
-  Constant result{{int64_t(count)}, {}, call.at(0).type()};
+  require(step != 0, "its step is 0");
+  Constant result{{int64_t(std::min(count, 0x1p60))}, {}, call.at(0).type()};
+  if (!Budget::form(elementsOf(result.dims)))
+    return {result};
   for (int64_t index = 0; index < result.dims[0]; ++index)
     result.data.push_back(first + double(index) * step);
   return {result};
@@ -82,6 +85,8 @@ Constant foldBinary(const Constant &a, const Constant &b,
                     const std::function<double(double, double)> &function) {
   Dims dims = broadcastDims(a.dims, b.dims);
   Constant result = a.broadcast(dims), other = b.broadcast(dims);
+  if (result.isHollow() || other.isHollow())
+    return {dims, {}, a.type};
   result.steps.clear();
   if (!other.sized.empty())
     result.sized.resize(result.data.size());

@@ -17,8 +17,8 @@ struct Attribute {
 };
 
 struct Node {
-  std::string name;
-  std::string op; ///< After its domain and a dot, unless that is the standard one.
+  std::string name; ///< Fit to be shown, as is `op`.
+  std::string op;   ///< After its domain and a dot, unless that is the standard one.
   std::vector<std::string> in, out;
   std::map<std::string, Attribute, std::less<>> attributes;
 };
@@ -30,12 +30,19 @@ struct DeclaredInput {
 };
 
 struct Model {
+  int64_t storedBytes = 0; ///< Of its file and its external data.
   int64_t opset = 0;
   std::vector<DeclaredInput> inputs; ///< Those that are not initialisers.
   std::vector<std::string> outputs;
   std::map<std::string, LazyConstant> initialisers;
   std::vector<Node> nodes;
+
+  /// Those on which an output depends, in order.
+  std::vector<const Node *> neededNodes() const;
 };
+
+/// TooLarge if there are more than `most`.
+Status checkCount(int64_t count, int64_t most, std::string_view what);
 
 /// External data is looked for beside `path`.
 Result<Model> parseModel(std::string_view bytes, const std::string &path);

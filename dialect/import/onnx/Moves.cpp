@@ -40,6 +40,7 @@ Values squeeze(const Call &call) {
 
 Values unsqueeze(const Call &call) {
   Dims dims = call.at(0).dims(), axes = call.integers("axes", 1);
+  requireRoom(std::ssize(axes) <= kMostRank, "it adds more than ", kMostRank, " dimensions");
   for (int64_t &axis : axes)
     axis = axisWithin(axis, std::ssize(dims) + std::ssize(axes));
   std::ranges::sort(axes);
@@ -64,6 +65,7 @@ Values depthToSpace(const Call &call) {
   int64_t f = call.integer("blocksize", 0);
   require(f >= 1 && f <= 256, "blocksize must be from 1 to 256");
   if (call.node.op == "SpaceToDepth") {
+    requireShape(d[1] * f * f <= 65536, "its result has more than 65536 channels");
     Dims channels = offsetsAlong({{'C', f * f, 1}, {'C', d[1], f * f}}, 'C');
     int layer = call.net.add({.kind = Kind::Unshuffle, .in = {x.layer}, .factor = f});
     return {call.net.viewOf(call.net.take(layer, channels), "NCHW", x.type)};
@@ -89,21 +91,28 @@ Value sliced(Assembler &net, const Value &operand, int64_t axis, Run run) {
     net.pin();
   if (run.count == size && run.step == 1)
     return operand;
-  Dims indices;
-  for (int64_t index = 0; index < run.count; ++index)
-    indices.push_back(run.first + index * run.step);
-  if (operand.constant)
-    return picked(net, operand, axis, indices);
+  if (operand.constant) {
+    Dims dims = operand.dims(), strides = stridesOf(dims);
+    int64_t first = run.first * strides[axis];
+    dims[axis] = run.count;
+    strides[axis] *= run.count > 1 ? run.step : 0;
+    return operand.constant->strided(dims, strides, first);
+  }
   View x = net.plain(operand.view);
   char letter = (*x.axes)[axis];
-  if ((letter != 'H' && letter != 'W') || run.step < 0 || run.step > 1024 || indices.empty())
+  if ((letter != 'H' && letter != 'W') || run.step < 0 || run.step > 1024 || run.count == 0) {
+    Budget::list(run.count);
+    Dims indices;
+    for (int64_t index = 0; index < run.count; ++index)
+      indices.push_back(run.first + index * run.step);
     return picked(net, x, axis, indices);
+  }
   if (!run.followsSides)
     net.pin();
   Window margins, strides;
   margins.pad[letter == 'W'] = run.first;
   margins.pad[2 + (letter == 'W')] =
-      run.step > 1 && run.followsSides ? 0 : size - 1 - indices.back();
+      run.step > 1 && run.followsSides ? 0 : size - 1 - (run.first + (run.count - 1) * run.step);
   strides.stride[letter == 'W'] = run.step;
   if (margins.pad != Window().pad)
     x.layer = net.add({.kind = Kind::Trim, .in = {x.layer}, .window = margins});
@@ -121,6 +130,7 @@ Values slice(const Call &call) {
   steps.resize(starts.size(), 1);
   require(ends.size() == starts.size() && axes.size() == starts.size(),
           "its lists differ in length");
+  requireShape(std::ssize(starts) <= x.rank(), "it has more starts than dimensions");
   for (size_t index = 0; index < starts.size(); ++index) {
     int64_t axis = axisWithin(axes[index], x.rank()), size = x.dims()[axis], step = steps[index];
     require(step != 0, "a step is 0");
@@ -145,6 +155,7 @@ Values split(const Call &call) {
     lengths.assign(parts, (size + parts - 1) / parts);
     lengths.back() = size - lengths[0] * (parts - 1);
   }
+  require(lengths.size() == call.node.out.size(), "it must have a result for each part");
   Values results;
   int64_t first = 0;
   for (int64_t length : lengths) {
@@ -172,8 +183,10 @@ Values tile(const Call &call) {
   requireShape(std::ssize(repeats) == x.rank(), "it must have a count for each axis");
   for (int64_t axis = 0; axis < x.rank(); ++axis) {
     int64_t size = x.dims()[axis];
-    require(repeats[axis] >= 1 && double(repeats[axis]) * double(size) <= 0x1p26,
-            "it repeats an axis ", repeats[axis], " times");
+    require(repeats[axis] >= 1, "it repeats an axis ", repeats[axis], " times");
+    if (repeats[axis] == 1)
+      continue;
+    Budget::list(int64_t(std::min(double(repeats[axis]) * double(size), 0x1p60)));
     Dims indices;
     for (int64_t index = 0; index < repeats[axis] * size; ++index)
       indices.push_back(index % size);
@@ -229,6 +242,7 @@ int padChannels(Assembler &net, int layer, int64_t before, int64_t after) {
   Dims indices;
   Reals kept;
   int64_t channels = net.shapeOf(layer).channels;
+  Budget::list(std::max<int64_t>(0, before + channels + after));
   for (int64_t channel = -before; channel < channels + after; ++channel) {
     kept.push_back(channel >= 0 && channel < channels);
     indices.push_back(kept.back() != 0 ? channel : 0);
@@ -252,7 +266,7 @@ Values pad(const Call &call) {
   for (size_t index = 0; index < count; ++index) {
     char letter = (*x.axes)[axes.empty() ? index : axisWithin(axes[index], x.rank())];
     int64_t ends[] = {pads[index], pads[index + count]};
-    require(std::max(std::abs(ends[0]), std::abs(ends[1])) <= 65536, "a pad is too large");
+    requireRoom(std::max(std::abs(ends[0]), std::abs(ends[1])) <= 65536, "a pad passes 65536");
     if (letter == 'H' || letter == 'W') {
       for (int end : {0, 1})
         (ends[end] < 0 ? cut : added).pad[2 * end + (letter == 'W')] = std::abs(ends[end]);
@@ -285,15 +299,15 @@ Values expand(const Call &call) {
     return x.axes->find(axis) == std::string::npos ? 1 : dims[x.axes->find(axis)];
   };
   Shape own = net.shapeOf(x.layer), wanted{size('C'), size('H'), size('W')};
-  requireShape(wanted.elements() * net.batch == elementsOf(dims), "it repeats along the batch");
+  requireShape(wanted.elements() * net.network.batch == elementsOf(dims),
+               "it repeats along the batch");
   // The sides are those of some other tensor, as in `expand_as`, and follow it at any size.
   if (!call.folded(1).isSized() && !net.network.declaresSides)
     net.pin();
   int like = net.measuredAt(wanted.height, wanted.width);
-  for (int other = 0; like < 0 && other < std::ssize(net.network.layers); ++other)
-    if (net.shapeOf(other).height == wanted.height && net.shapeOf(other).width == wanted.width)
-      like = other;
+  like = like < 0 ? net.firstAt(wanted.height, wanted.width) : like;
   require(like >= 0, "it repeats an activation to sides that no other has");
+  requireShape(wanted.channels <= 65536, "its result has more than 65536 channels");
   int layer = own.channels == wanted.channels ? x.layer : net.take(x.layer, Dims(wanted.channels));
   return {net.viewOf(atSidesOf(net, layer, like), *x.axes, x.type)};
 }
@@ -306,9 +320,7 @@ Values dropout(const Call &call) {
 } // namespace
 
 Value picked(Assembler &net, const Value &operand, int64_t axis, const Dims &indices) {
-  Dims all(operand.dims()[axis]);
-  std::iota(all.begin(), all.end(), 0);
-  if (indices == all)
+  if (isIdentity(indices, operand.dims()[axis]))
     return operand;
   if (operand.constant)
     return operand.constant->taken(axis, indices);

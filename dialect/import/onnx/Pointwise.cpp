@@ -75,9 +75,11 @@ Value combineWithConstant(Assembler &net, Kind kind, View x, const Constant &con
   if (constant.isSized())
     net.pin();
   Dims dims = broadcastDims(x.dims(), constant.dims);
-  requireShape(!constant.data.empty(), "an operand is empty");
+  requireShape(elementsOf(constant.dims) > 0, "an operand is empty");
   std::optional<Reals> list;
-  if (dims == x.dims() && allEqual(constant.data)) {
+  // Looking through it costs as much as forming it.
+  if (Budget::form(elementsOf(constant.dims)) && !constant.isHollow() && dims == x.dims() &&
+      allEqual(constant.data)) {
     list = Reals{constant.data[0]};
   } else {
     x = raised(net, x, std::ssize(dims));
@@ -87,6 +89,10 @@ Value combineWithConstant(Assembler &net, Kind kind, View x, const Constant &con
     return x.of(net.affine(x.layer, {1}, *list));
   if (list && kind == Kind::Mul)
     return x.of(net.affine(x.layer, *list));
+  if (list && kind == Kind::Div)
+    return x.of(net.divided(x.layer, *list));
+  if (kind == Kind::Div)
+    return combine(net, Kind::Mul, x, combine(net, Kind::Div, scalar(1), constant));
   if (list && list->size() == 1)
     return kind == Kind::Max ? clip(net, x, (*list)[0], kInfinity)
                              : clip(net, x, -kInfinity, (*list)[0]);
@@ -188,13 +194,34 @@ Values clipRule(const Call &call) {
   return {clip(call.net, call.at(0), limit("min", 1, -kInfinity), limit("max", 2, kInfinity))};
 }
 
+bool isClippedTo(const Assembler &net, int index, Interval range) {
+  constexpr int kFurthest = 8;
+  for (int step = 0; step < kFurthest; ++step) {
+    const Layer &layer = net.network.layers[index];
+    if (layer.kind == Kind::Clip)
+      return layer.lo >= double(range.lo) && layer.hi <= double(range.hi);
+    bool rounds = layer.kind == Kind::Round && std::isinf(layer.lo);
+    if (!rounds && !(layer.selects() && layer.in.size() == 1))
+      break;
+    index = layer.in[0];
+  }
+  return false;
+}
+
+Value truncated(Assembler &net, const Value &x, bool hasSign) {
+  Value above = rounded(net, clip(net, x, 0, kInfinity), true);
+  if (!hasSign)
+    return above;
+  return subtract(net, above, rounded(net, clip(net, negated(net, x), 0, kInfinity), true));
+}
+
 Values cast(const Call &call) {
   Type type = call.has(1) ? call.at(1).type() : Type(call.integer("to", 0));
   Value x = call.at(0);
   std::optional<Interval> from = rangeOf(x.type()), to = rangeOf(type);
   require(isReal(type) || to || type == Type::Bool, "it casts to type ", int(type));
   if (x.constant) {
-    Constant result = *x.constant;
+    Constant result = x.constant->reshaped(x.dims());
     result.type = type;
     for (double &value : result.data) {
       value = type == Type::Bool ? value != 0 : to ? std::trunc(value) : value;
@@ -202,8 +229,12 @@ Values cast(const Call &call) {
     }
     return {result};
   }
-  require(isReal(type) || (from && to && to->contains(*from)),
-          "a cast of activations to a narrower integer type is not supported");
+  if (!from && to && type != Type::Bool && isClippedTo(call.net, x.view.layer, *to))
+    x = truncated(call.net, x, to->lo < 0);
+  else
+    require(isReal(type) || (from && to && to->contains(*from)),
+            "an activation can be cast to integers only if a Clip, or its type, holds it within "
+            "theirs");
   x.view.type = type;
   return {x};
 }
@@ -229,10 +260,11 @@ Rule single(const std::function<Value(const Call &)> &apply, const char *attribu
 } // namespace
 
 Constant alongAxis(const Constant &list, int64_t axis, int64_t rank) {
-  if (list.data.size() == 1)
+  int64_t count = elementsOf(list.dims);
+  if (count == 1)
     return list.reshaped({});
   Dims dims(rank - axisWithin(axis, rank), 1);
-  dims[0] = std::ssize(list.data);
+  dims[0] = count;
   return list.reshaped(dims);
 }
 
@@ -294,9 +326,7 @@ Value combine(Assembler &net, Kind kind, const Value &a, const Value &b) {
     int fixed = constantLayer(net, a.constant ? *a.constant : *b.constant, *x.axes);
     return combineLayers(net, kind, a.constant ? fixed : x.layer, a.constant ? x.layer : fixed, x);
   }
-  if (kind == Kind::Div && b.constant)
-    return combine(net, Kind::Mul, a, combine(net, Kind::Div, scalar(1), b));
-  if (kind == Kind::Div)
+  if (kind == Kind::Div && a.constant)
     return combine(net, Kind::Mul, a, applyFunction(net, b, [](double x) { return 1 / x; }));
   return a.constant ? combineWithConstant(net, kind, b.view, *a.constant)
                     : combineWithConstant(net, kind, a.view, *b.constant);
@@ -317,7 +347,7 @@ void addPointwiseRules(Rules &rules) {
   rules["Min"] = variadic(Kind::Min);
   rules["Max"] = variadic(Kind::Max);
   rules["Clip"] = {clipRule, "min max"};
-  rules["Cast"] = rules["CastLike"] = {cast, "to saturate"};
+  rules["Cast"] = rules["CastLike"] = {cast, "to saturate round_mode"};
   rules["BatchNormalization"] = {batchNorm, "epsilon momentum training_mode spatial is_test"};
   rules["Relu"] = single([](const Call &c) { return clip(c.net, c.at(0), 0, kInfinity); });
   rules["Neg"] = single([](const Call &c) { return negated(c.net, arithmetic(c, 0)); });

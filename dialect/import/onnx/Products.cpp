@@ -9,11 +9,13 @@ namespace {
 /// `weights` is (outputs, ...), in the order of Layer::weights. If they were dequantised with a
 /// step for each output, the layer keeps their integers, and the steps follow it.
 int addConvolution(Assembler &net, Layer conv, const Constant &weights, const Reals &bias) {
-  requireShape(!weights.data.empty(), "it has no weights");
+  requireShape(elementsOf(weights.dims) > 0, "it has no weights");
   int64_t outputs = weights.dims[0], count = std::ssize(weights.data) / outputs;
   requireShape(bias.size() == 1 || std::ssize(bias) == outputs, "its bias has ", bias.size(),
                " entries, and must have ", outputs);
   conv.shape.channels = outputs;
+  if (weights.isHollow())
+    return net.add(std::move(conv));
   Reals steps;
   for (int64_t at = 0; at < std::ssize(weights.steps); ++at) {
     if (at % count == 0)
@@ -50,6 +52,7 @@ void cropTransposed(const Call &call, const View &x, Window &window) {
       call.net.pin();
     int64_t total = (side - 1) * stride + window.extent(axis) + window.outputPad[axis] -
                     (std::ssize(wanted) < back ? side * stride : wanted.end()[-back]);
+    requireShape(std::abs(total) <= int64_t{1} << 26, "output_shape is too far from its own sides");
     window.outputPad[axis] -= std::min<int64_t>(total, 0);
     total = std::max<int64_t>(total, 0);
     window.pad[axis] = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
@@ -68,6 +71,7 @@ Values convolution(const Call &call, bool transposed) {
   int64_t groups = conv.groups, taps = conv.window.taps();
   require(groups >= 1 && given.dims[0] % groups == 0, "its groups do not divide its channels");
   int64_t first = given.dims[0] / groups, second = given.dims[1];
+  requireShape(first > 0, "it has no weights");
   Constant weights = given.reshaped({groups, first, second, taps})
                          .transposed(transposed ? Dims{0, 2, 3, 1} : Dims{0, 1, 3, 2});
   weights.dims = {groups * weights.dims[1], taps, weights.dims[3]};
@@ -91,6 +95,7 @@ View multiplyByMatrix(Assembler &net, const View &x, Constant weights) {
                "it must sum over all channels, or over a whole flattened tensor");
   Layer conv{Kind::Conv, {x.layer}};
   if (flattened) {
+    requireShape(std::max(shape.height, shape.width) <= 1024, "it sums over a side past 1024");
     net.pin();
     conv.window.kernel = {shape.height, shape.width};
   }

@@ -19,6 +19,8 @@ struct Parameters {
     for (double step : scale.data)
       require(step > 0 && std::isfinite(step), "a scale is not a positive number");
     require(rangeOf(zero.type).has_value(), "its zero point must be an integer");
+    for (double point : zero.data)
+      require(std::abs(point) <= 0x1p32, "a zero point passes 32 bits");
     scale = alongAxis(scale, axis, rank);
     zero = alongAxis(zero, axis, rank);
   }
@@ -132,7 +134,7 @@ void addQuantisedRules(Rules &rules) {
                                return quantisedBy(call, call.at(0), 1,
                                                   type ? Type(type) : Type::Uint8);
                              },
-                             "axis block_size output_dtype saturate"};
+                             "axis block_size output_dtype precision saturate"};
   rules["DequantizeLinear"] = {
       [](const Call &call) { return Values{dequantisedAt(call, 0, call.integer("axis", 1))}; },
       "axis block_size output_dtype"};

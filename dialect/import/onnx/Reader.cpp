@@ -1,8 +1,10 @@
 #include "dialect/import/onnx/Reader.h"
 
+#include "dialect/graph/Json.h"
 #include "dialect/import/onnx/Call.h"
 
 #include <set>
+#include <unordered_map>
 
 namespace waiops::importer::onnx {
 
@@ -87,8 +89,6 @@ std::vector<std::string> layoutsOf(size_t rank, bool channelsLast) {
   return layouts;
 }
 
-constexpr size_t kMostLayouts = 4;
-
 /// Without such an operator, any layout but the usual one would be a guess, and would surprise.
 bool showsLayout(const Model &model, const ReadOptions &options) {
   return options.channelsLast || std::ranges::any_of(model.nodes, [](const Node &node) {
@@ -98,34 +98,68 @@ bool showsLayout(const Model &model, const ReadOptions &options) {
          });
 }
 
+size_t countLayouts(const Model &model, const ReadOptions &options) {
+  // Only three dimensions have more than two readings, and a sample may settle the rank.
+  bool three = std::ranges::any_of(model.inputs, [](const DeclaredInput &input) {
+    return !input.dims || input.dims->size() == 3;
+  });
+  return !showsLayout(model, options) ? 1 : three ? 4 : 2;
+}
+
+void checkPortName(const std::string &name) {
+  require(!name.empty() && std::ssize(name) <= kLongestName &&
+              bool(json::Document::parse(json::quote(name))),
+          "its name must be 1 to ", kLongestName, " bytes of UTF-8");
+}
+
+/// What every reading of a model starts from.
+struct Plan {
+  explicit Plan(const Model &model) : nodes(model.neededNodes()) {
+    for (const Node *node : nodes)
+      for (const std::string &name : node->in)
+        lastReaders[name] = node;
+    for (const std::string &name : model.outputs)
+      lastReaders[name] = nullptr;
+  }
+
+  std::vector<const Node *> nodes;
+  std::unordered_map<std::string_view, const Node *> lastReaders; ///< Null for an output.
+};
+
+struct Reading {
+  Network network;
+  std::vector<std::string> faults;
+  int excesses = 0;    ///< How many of the faults are past a limit.
+  bool unsure = false; ///< Whether a node failed on a hollow constant, which may be all it minded.
+};
+
 class Reader {
 public:
-  Reader(const Model &model, const ReadOptions &options, size_t layout)
-      : model(model), options(options), layout(layout) {}
+  Reader(const Model &model, const Plan &plan, const ReadOptions &options, size_t layout,
+         bool rehearses)
+      : model(model), plan(plan), options(options), layout(layout),
+        mayEndWithChannels(showsLayout(model, options)),
+        budget(options.limits.formedElements + Limits::kFormedPerByte * model.storedBytes,
+               rehearses) {}
 
-  std::vector<std::string> faults;
-
-  Network read() {
-    std::set<std::string> needed(model.outputs.begin(), model.outputs.end());
-    std::vector<const Node *> nodes;
-    for (auto node = model.nodes.rbegin(); node != model.nodes.rend(); ++node)
-      if (std::ranges::any_of(node->out,
-                              [&](auto &name) { return !name.empty() && needed.contains(name); })) {
-        needed.insert(node->in.begin(), node->in.end());
-        nodes.push_back(&*node);
-      }
-    std::reverse(nodes.begin(), nodes.end());
-
+  Reading read() {
+    // Once the budget is spent, every later node would be blamed.
+    constexpr int kMostExcesses = 8;
     for (const DeclaredInput &input : model.inputs)
-      if (needed.contains(input.name))
-        guarded(input.name, "input", {}, {input.name}, [&] { declare(input); });
-    for (const Node *node : nodes)
-      guarded(node->name, node->op, node->in, node->out, [&] { apply(*node, needed); });
+      if (plan.lastReaders.contains(input.name))
+        guarded(shown(input.name), "input", {}, {input.name}, [&] { declare(input); });
+    for (const Node *node : plan.nodes) {
+      guarded(node->name, node->op, node->in, node->out, [&] { apply(*node); });
+      if (reading.excesses >= kMostExcesses)
+        return std::move(reading);
+      for (const std::string &name : node->in)
+        if (plan.lastReaders.at(name) == node)
+          values.erase(name);
+    }
     for (const std::string &name : model.outputs)
-      guarded(name, "output", {name}, {}, [&] { finish(name); });
-    if (faults.empty())
-      net.network.simplify();
-    return std::move(net.network);
+      guarded(shown(name), "output", {name}, {}, [&] { finish(name); });
+    reading.network = std::move(net.network);
+    return std::move(reading);
   }
 
 private:
@@ -135,15 +169,22 @@ private:
     net.nodeName = name;
     net.nodeOp = op;
     bool doubtful = std::ranges::any_of(in, [&](auto &each) { return guessed.contains(each); });
+    int64_t hollows = budget.hollows();
+    blind = doubtful && reading.unsure;
     try {
       body();
     } catch (const Objection &objection) {
-      if (!doubtful || !objection.aboutShapes)
-        faults.push_back(joinText("'", name, "' (", op, "): ", objection.reason));
+      blind |= budget.hollows() > hollows;
+      reading.unsure |= blind;
+      if (objection.tooLarge || (!blind && !(doubtful && objection.aboutShapes)))
+        reading.faults.push_back(joinText("'", name, "' (", op, "): ", objection.reason));
+      reading.excesses += objection.tooLarge;
       doubtful = true;
-      for (const std::string &result : out)
-        if (!in.empty() && values.contains(in[0]))
-          values[result] = values[in[0]];
+      if (auto first = in.empty() ? values.end() : values.find(in[0]); first != values.end()) {
+        Value guess = first->second;
+        for (const std::string &result : out)
+          values[result] = guess;
+      }
     }
     if (doubtful)
       for (const std::string &result : out)
@@ -152,6 +193,8 @@ private:
   }
 
   void declare(const DeclaredInput &input) {
+    checkPortName(input.name);
+    require(!values.contains(input.name), "it is declared twice");
     std::optional<Interval> range = rangeOf(input.type);
     require(isReal(input.type) || (range && range->fits32()),
             "it must hold real numbers, or integers of up to 32 bits");
@@ -177,11 +220,11 @@ private:
       sizes[axis] = std::max<int64_t>(size, 1);
       port.axes.emplace_back(1, axis);
     }
-    require(elementsOf({sizes['N'], sizes['C'], sizes['H'], sizes['W']}) <= int64_t{1} << 32,
-            "it is too large");
-    require(net.network.inputs.empty() || net.batch == sizes['N'],
+    requireRoom(elementsOf({sizes['N'], sizes['C'], sizes['H'], sizes['W']}) <= int64_t{1} << 32,
+                "its shape ", spell(dims), " passes 2^32 elements");
+    require(net.network.inputs.empty() || net.network.batch == sizes['N'],
             "its batch differs from the first input's");
-    net.batch = sizes['N'];
+    net.network.batch = sizes['N'];
     port.layer = net.add({Kind::Input, {}, {sizes['C'], sizes['H'], sizes['W']}});
     port.integer = range.has_value();
     if (range)
@@ -198,44 +241,52 @@ private:
     if (auto found = model.initialisers.find(name);
         found != model.initialisers.end() && !values.contains(name))
       values[name] = found->second();
-    requireShape(values.contains(name), "nothing before it defines '", name, "'");
+    requireShape(values.contains(name), "nothing before it defines '", shown(name), "'");
     return values[name];
   }
 
-  void apply(const Node &node, const std::set<std::string> &needed) {
+  void apply(const Node &node) {
     const Rules &rules = options.rules ? *options.rules : standardRules();
     auto rule = rules.find(node.op);
     require(rule != rules.end(), "this operator is not supported");
     for (const auto &[name, attribute] : node.attributes)
       require((" consumed_inputs " + rule->second.attributes + " ").find(" " + name + " ") !=
                   std::string::npos,
-              "its attribute ", name, " is not supported");
+              "its attribute ", shown(name), " is not supported");
     Call call{node, model.opset, net};
     for (const std::string &name : node.in)
       call.in.push_back(valueOf(name));
+    blind |= std::ranges::any_of(
+        call.in, [](const Value &x) { return x.constant && x.constant->isHollow(); });
     Values results = rule->second.apply(call);
     for (size_t index = 0; index < node.out.size(); ++index)
       if (index < results.size())
         values[node.out[index]] = results[index];
       else
-        require(node.out[index].empty() || !needed.contains(node.out[index]), "its result ", index,
-                " is not supported");
+        require(node.out[index].empty() || !plan.lastReaders.contains(node.out[index]),
+                "its result ", index, " is not supported");
   }
 
   void finish(const std::string &name) {
+    checkPortName(name);
     Value value = valueOf(name);
     requireShape(value.present() && !value.constant, "it does not depend on any input's elements");
     if (std::ranges::count(net.network.outputs, name, &Port::name) > 0)
       return;
-    std::vector<std::string> axes = net.outputAxes(value.view, showsLayout(model, options));
+    std::vector<std::string> axes = net.outputAxes(value.view, mayEndWithChannels);
     net.network.outputs.push_back({name, value.view.layer, axes, !isReal(value.type())});
   }
 
   const Model &model;
+  const Plan &plan;
   const ReadOptions &options;
   size_t layout;
+  bool mayEndWithChannels;
+  Budget budget;
+  bool blind = false; ///< Whether the node meets a hollow constant.
   Assembler net;
-  std::map<std::string, Value> values;
+  Reading reading;
+  std::unordered_map<std::string, Value> values;
   std::set<std::string> guessed;
 };
 
@@ -245,26 +296,35 @@ Result<Network> readNetwork(const Model &model, const ReadOptions &options) {
   if (model.opset > 0 && model.opset < 6)
     return Failure{Code::Unsupported,
                    joinText("the model has opset ", model.opset, ", and needs 6 or later")};
-  std::vector<std::string> fewest;
-  for (size_t layout = 0; layout < (showsLayout(model, options) ? kMostLayouts : 1); ++layout) {
-    Reader reader(model, options, layout);
-    Network network = reader.read();
-    if (reader.faults.empty())
-      return network;
-    // A wrong layout fails early, and so hides later faults: it counts only by succeeding, or by
-    // finding nothing that the first did not.
-    if (layout == 0 || std::ranges::all_of(reader.faults, [&](const std::string &fault) {
-          return std::ranges::count(fewest, fault) > 0;
-        }))
-      fewest = reader.faults;
+  WAIOPS_TRY(checkCount(std::ssize(model.inputs), kMostPorts, "inputs"));
+  WAIOPS_TRY(checkCount(std::ssize(model.outputs), kMostPorts, "outputs"));
+  Plan plan(model);
+  Reading fewest;
+  for (size_t layout = 0, count = countLayouts(model, options); layout < count; ++layout) {
+    Reading reading = Reader(model, plan, options, layout, true).read();
+    if (fewest.excesses > 0 && reading.unsure)
+      continue; // it is no likelier than the reading that was too large, and as costly to try
+    // The first layout's faults are the ones to report, and a rehearsal may miss some.
+    if (reading.faults.empty() || (layout == 0 && reading.excesses == 0)) {
+      reading = {};
+      reading = Reader(model, plan, options, layout, false).read();
+    }
+    if (reading.faults.empty()) {
+      reading.network.simplify();
+      return std::move(reading.network);
+    }
+    // A wrong layout fails early, and so hides later faults: it counts only by succeeding, by
+    // finding nothing that the first did not, or by finding nothing but excess.
+    std::set<std::string_view> known(fewest.faults.begin(), fewest.faults.end());
+    if (layout == 0 || reading.excesses == std::ssize(reading.faults) ||
+        std::ranges::all_of(reading.faults, [&](auto &fault) { return known.contains(fault); }))
+      fewest = {{}, std::move(reading.faults), reading.excesses};
   }
-  std::string message =
-      joinText(fewest.size(), fewest.size() == 1 ? " node" : " nodes", " cannot be imported:");
-  for (std::string fault : fewest) {
-    std::ranges::replace(fault, '\n', ' ');
+  size_t count = fewest.faults.size();
+  std::string message = joinText(count, count == 1 ? " node" : " nodes", " cannot be imported:");
+  for (const std::string &fault : fewest.faults)
     message += "\n  " + fault;
-  }
-  return Failure{Code::Unsupported, message};
+  return Failure{fewest.excesses > 0 ? Code::TooLarge : Code::Unsupported, message};
 }
 
 } // namespace waiops::importer::onnx

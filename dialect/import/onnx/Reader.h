@@ -18,9 +18,10 @@ struct ReadOptions {
   std::map<std::string, Dims> sampleDims;
   /// The height and the width to assume where no sample says.
   std::array<int64_t, 2> sides{256, 256};
+  Limits limits;
 };
 
-/// An Unsupported failure has a line for each node that cannot be imported.
+/// An Unsupported or TooLarge failure has a line for each node that cannot be imported.
 Result<Network> readNetwork(const Model &model, const ReadOptions &options);
 
 } // namespace waiops::importer::onnx

@@ -20,6 +20,7 @@ Value reduceConstant(Assembler &net, Value x, const Dims &axes, Fold fold) {
   for (int64_t given : axes) {
     int64_t axis = axisWithin(given, x.rank()), size = x.dims()[axis];
     require(size > 0, "its operand is empty");
+    Budget::list(size * 256); // each step costs as much as a list of that length
     Value all = picked(net, x, axis, {0});
     for (int64_t index = 1; index < size; ++index)
       all = combine(net, kind, all, picked(net, x, axis, {index}));
@@ -33,9 +34,9 @@ int sumChannels(Assembler &net, int layer, int64_t outputs,
                 const std::function<bool(int64_t, int64_t)> &reads) {
   Layer conv{.kind = Kind::Conv, .in = {layer}, .shape = {outputs}, .structural = true};
   int64_t inputs = net.shapeOf(layer).channels;
-  require(outputs * inputs <= int64_t{1} << 26, "it has too many channels");
-  for (int64_t index = 0; index < outputs * inputs; ++index)
-    conv.weights.push_back(reads(index / inputs, index % inputs));
+  if (Budget::form(outputs * inputs))
+    for (int64_t index = 0; index < outputs * inputs; ++index)
+      conv.weights.push_back(reads(index / inputs, index % inputs));
   return net.add(std::move(conv));
 }
 
@@ -50,7 +51,8 @@ Value reduce(Assembler &net, const Value &operand, const Dims &axes, Fold fold) 
     letters += (*x.axes)[axisWithin(axis, x.rank())];
   auto over = [&](char axis) { return letters.find(axis) != std::string::npos; };
   auto lacks = [&](char axis) { return x.axes->find(axis) == std::string::npos; };
-  requireShape(!over('N') || (net.batch == 1 && !net.batchVaries), "it reduces over the batch");
+  requireShape(!over('N') || (net.network.batch == 1 && !net.batchVaries),
+               "it reduces over the batch");
   Shape shape = net.shapeOf(x.layer);
   Window window{.kernel = {over('H') ? shape.height : 1, over('W') ? shape.width : 1}};
   int layer = x.layer;
@@ -72,7 +74,7 @@ Value reduce(Assembler &net, const Value &operand, const Dims &axes, Fold fold) 
                               : sumChannels(net, layer, 1, [](int64_t, int64_t) { return true; });
   double count = double(window.taps() * (over('C') ? shape.channels : 1));
   if (fold != Fold::Max)
-    layer = net.affine(layer, {fold == Fold::Sum ? owed : owed / count});
+    layer = fold == Fold::Sum ? net.affine(layer, {owed}) : net.divided(layer, {count / owed});
   return net.viewOf(layer, *x.axes, x.type);
 }
 
@@ -97,6 +99,7 @@ Rule reduction(const Reducer &reducer) {
             Dims axes = call.integers("axes", 1);
             require(!axes.empty() || call.integer("noop_with_empty_axes", 0) == 0,
                     "noop_with_empty_axes is not supported");
+            requireShape(std::ssize(axes) <= call.at(0).rank(), "it has more axes than dimensions");
             if (axes.empty())
               axes = axesFrom(0, call.at(0).rank());
             Value y = reducer(call.net, call.at(0).constant ? call.at(0) : call.real(0), axes);
@@ -162,7 +165,7 @@ Value groupNormalised(const Call &call, const View &x, int64_t groups) {
       return means;
     int sums = sumChannels(net, means.layer, channels,
                            [=](int64_t a, int64_t b) { return a / size == b / size; });
-    return means.of(net.affine(sums, {1 / double(size)}));
+    return means.of(net.divided(sums, {double(size)}));
   });
   auto list = [&](size_t operand) {
     const Constant &given = call.constant(operand);
@@ -176,7 +179,7 @@ Values instanceNorm(const Call &call) {
   // PyTorch spells GroupNorm so: each group, with its rows and columns, is one row of a reshaping.
   const View &x = call.real(0);
   View planar = call.net.viewOf(x.layer, "NCHW", x.type);
-  if (Dims dims = x.dims(); !x.axes && x.rank() == 3 && dims[0] == call.net.batch &&
+  if (Dims dims = x.dims(); !x.axes && x.rank() == 3 && dims[0] == call.net.network.batch &&
                             x.reshaped(planar.dims()).digits == planar.digits)
     return {groupNormalised(call, planar, dims[1]).view.reshaped(dims)};
   return {groupNormalised(call, spatialOperand(call), x.dims()[1])};

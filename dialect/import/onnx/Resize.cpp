@@ -25,11 +25,14 @@ public:
     require(mode == "nearest" || mode == "linear" || mode == "cubic", "mode ", mode,
             " is not supported");
     require(place == "asymmetric" || place == "align_corners" || place == "half_pixel" ||
-                place == "pytorch_half_pixel" || place == "half_pixel_symmetric",
+                place == "pytorch_half_pixel" || place == "half_pixel_symmetric" ||
+                place == "tf_half_pixel_for_nn",
             "coordinate_transformation_mode ", place, " is not supported");
     require(rounding == "floor" || rounding == "ceil" || rounding == "round_prefer_floor" ||
                 rounding == "round_prefer_ceil",
             "nearest_mode ", rounding, " is not supported");
+    require(nearest() || place != "tf_half_pixel_for_nn",
+            "tf_half_pixel_for_nn needs mode nearest");
     require(mode != "cubic" || call.integer("exclude_outside", 0) == 0,
             "exclude_outside is not supported");
   }
@@ -50,6 +53,8 @@ public:
     double length = double(s.from) * s.times / s.over;
     if (place == "asymmetric" || s.times == s.over)
       return output * s.over / s.times;
+    if (place == "tf_half_pixel_for_nn")
+      return (output + 0.5) * s.over / s.times;
     if (place == "align_corners") {
       require(length == double(s.to), "with align_corners, a scale must give a whole length");
       return s.to == 1 ? 0 : output * double(s.from - 1) / double(s.to - 1);
@@ -101,7 +106,8 @@ std::vector<Stretch> stretchesOf(const Call &call) {
     if (double whole = std::rint(1 / s.times); !bySizes && float(1 / whole) == float(s.times))
       s = {s.from, 0, 1, whole};
     double length = std::floor(double(s.from) * s.times / s.over);
-    requireShape(length >= 1 && length <= 0x1p20, "a side of its result is empty or too long");
+    requireShape(length >= 1, "a side of its result is empty");
+    requireRoom(length <= 0x1p26, "a side of its result passes 2^26");
     s.to = int64_t(length);
   }
   return stretches;
@@ -110,13 +116,14 @@ std::vector<Stretch> stretchesOf(const Call &call) {
 /// Each channel through the product of two filters, whose taps are whole in `unit`s of 1.
 int filtered(Assembler &net, int layer, Window window, const Reals (&taps)[2], double unit,
              bool transposed) {
+  Budget::list(std::ssize(taps[0]) * std::ssize(taps[1]));
   std::vector<float> product;
   for (double row : taps[0])
     for (double column : taps[1])
       product.push_back(float(std::rint(row * column * unit)));
   window.kernel = {std::ssize(taps[0]), std::ssize(taps[1])};
   layer = filterChannels(net, layer, window, product, transposed);
-  return unit == 1 ? layer : net.affine(layer, {1 / unit});
+  return unit == 1 ? layer : net.divided(layer, {unit});
 }
 
 int enlarged(Assembler &net, int layer, const Sampler &sampler, const Stretch (&sides)[2]) {
@@ -126,6 +133,7 @@ int enlarged(Assembler &net, int layer, const Sampler &sampler, const Stretch (&
   for (int axis : {0, 1}) {
     // What the input 0 adds to the outputs around it.
     int64_t factor = window.stride[axis], limit = (reach + 1) * factor;
+    Budget::list(16 * limit);
     for (int64_t output = -limit; output <= limit; ++output)
       if (double tap = sampler.weightOf(0, sampler.pointOf(output, sides[axis])); tap != 0) {
         firsts[axis] = taps[axis].empty() ? output : firsts[axis];
@@ -136,12 +144,12 @@ int enlarged(Assembler &net, int layer, const Sampler &sampler, const Stretch (&
     window.pad[axis + 2] = std::ssize(taps[axis]) + firsts[axis] + (reach - 1) * factor;
   }
   auto [down, across] = window.stride;
-  if (sampler.nearest() && down == across && firsts[0] == 0) {
+  if (int64_t count = net.shapeOf(layer).channels * down * down;
+      sampler.nearest() && down == across && firsts[0] == 0 && count <= 65536) {
     Dims copies;
-    for (int64_t index = 0; index < net.shapeOf(layer).channels * down * down; ++index)
+    for (int64_t index = 0; index < count; ++index)
       copies.push_back(index / (down * down));
-    if (copies.size() <= 65536)
-      return net.add({.kind = Kind::Shuffle, .in = {net.take(layer, copies)}, .factor = down});
+    return net.add({.kind = Kind::Shuffle, .in = {net.take(layer, copies)}, .factor = down});
   }
   // Sampling past an edge takes the edge, so the edges are repeated, and cut off again afterwards.
   layer = net.add({.kind = Kind::Pad,
@@ -167,6 +175,7 @@ Value resampled(Assembler &net, const Value &x, int64_t axis, const Sampler &sam
   net.pin();
   Value sum;
   for (int64_t tap = 1 - sampler.reach(); tap <= sampler.reach(); ++tap) {
+    Budget::list(8 * s.to); // a point costs several indices' time
     Dims indices;
     Constant weights{{s.to}};
     for (int64_t output = 0; output < s.to; ++output) {

@@ -68,7 +68,7 @@ void addTableRules(Rules &rules) {
       {"Cosh", std::cosh},
       {"Erf", std::erf},
       {"Exp", std::exp},
-      {"HardSwish", [](double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); }},
+      {"HardSwish", [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }},
       {"Log", std::log},
       {"Mish", [](double x) { return x * std::tanh(softplus(x)); }},
       {"Reciprocal", [](double x) { return 1 / x; }},

@@ -1,8 +1,5 @@
 #include "dialect/import/onnx/View.h"
 
-#include <map>
-#include <numeric>
-
 namespace waiops::importer::onnx {
 namespace {
 
@@ -43,6 +40,7 @@ std::optional<Digits> afterWhole(const Digits &digits, char axis, int64_t side) 
 } // namespace
 
 Dims offsetsAlong(const Digits &digits, char axis) {
+  Budget::list(sizeOf(digits));
   Dims offsets{0};
   for (Digit digit : digits) {
     Dims finer;
@@ -107,10 +105,19 @@ int Assembler::add(Layer layer) {
   std::vector<Shape> operands;
   for (int operand : layer.in)
     operands.push_back(shapeOf(operand));
-  std::optional<Shape> shape = importer::shapeOf(layer, operands);
+  std::optional<Shape> shape = importer::shapeOf(layer, operands, kInfinity);
   requireShape(shape.has_value(), "its operands' shapes do not suit it");
   requireShape(shape->channels <= 65536, "it needs ", shape->channels,
                " channels, and the most is 65536");
+  requireRoom(double(shape->channels) * shape->height * shape->width <= 0x1p32 &&
+                  std::max(shape->height, shape->width) <= int64_t{1} << 26,
+              "a tensor of shape ", spell({shape->channels, shape->height, shape->width}),
+              " passes 2^32 elements, or 2^26 on a side");
+  requireRoom(std::ssize(network.layers) < kMostLayers &&
+                  channels + shape->channels <= kMostChannels,
+              "the model passes ", kMostLayers, " layers, or ", kMostChannels, " channels in all");
+  channels += shape->channels;
+  firsts.try_emplace({shape->height, shape->width}, int(network.layers.size()));
   layer.shape = *shape;
   layer.name = nodeName;
   layer.op = nodeOp;
@@ -123,27 +130,43 @@ void Assembler::pin() {
     network.pinnedBy = joinText("'", nodeName, "' (", nodeOp, ")");
 }
 
+void Assembler::measure(int layer) {
+  measured[{shapeOf(layer).height, shapeOf(layer).width}] = layer;
+}
+
 int Assembler::measuredAt(int64_t height, int64_t width) const {
-  auto found = std::find_if(measured.rbegin(), measured.rend(), [&](int layer) {
-    return shapeOf(layer).height == height && shapeOf(layer).width == width;
-  });
-  return found == measured.rend() ? -1 : *found;
+  return measured.contains({height, width}) ? measured.at({height, width}) : -1;
+}
+
+int Assembler::firstAt(int64_t height, int64_t width) const {
+  return firsts.contains({height, width}) ? firsts.at({height, width}) : -1;
 }
 
 int Assembler::affine(int layer, Reals scale, Reals offset) {
   return add({Kind::Affine, {layer}, {}, std::move(scale), std::move(offset)});
 }
 
+int Assembler::divided(int layer, const Reals &divisor) {
+  Reals scale;
+  for (double each : divisor)
+    scale.push_back(1 / each);
+  return add({.kind = Kind::Affine, .in = {layer}, .scale = scale, .divisor = divisor});
+}
+
 int Assembler::take(int layer, const Dims &indices) {
-  Dims all(shapeOf(layer).channels);
-  std::iota(all.begin(), all.end(), 0);
-  return indices == all ? layer : add({.kind = Kind::Take, .in = {layer}, .indices = indices});
+  Budget::list(std::ssize(indices));
+  return isIdentity(indices, shapeOf(layer).channels)
+             ? layer
+             : add({.kind = Kind::Take, .in = {layer}, .indices = indices});
 }
 
 View Assembler::viewOf(int layer, const std::string &axes, Type type) const {
   Shape shape = shapeOf(layer);
-  std::map<char, int64_t> sizes{
-      {'N', batch}, {'C', shape.channels}, {'H', shape.height}, {'W', shape.width}, {'1', 1}};
+  std::map<char, int64_t> sizes{{'N', network.batch},
+                                {'C', shape.channels},
+                                {'H', shape.height},
+                                {'W', shape.width},
+                                {'1', 1}};
   View view{layer, {}, axes, type};
   for (char axis : axes)
     view.digits.push_back(whole(axis, sizes[axis]));
@@ -156,7 +179,7 @@ std::optional<View> Assembler::tryArranging(const View &x, const std::string &ax
   std::map<char, Digits> wanted;
   for (size_t index = 0; index < axes.size(); ++index)
     append(wanted[axes[index]], x.digits[index]);
-  if (wanted['N'] != whole('N', batch) || !wanted['1'].empty())
+  if (wanted['N'] != whole('N', network.batch) || !wanted['1'].empty())
     return std::nullopt;
   Shape shape = shapeOf(x.layer);
   Digits channels = wanted['C'];

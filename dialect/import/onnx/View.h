@@ -7,6 +7,8 @@
 
 #include "dialect/import/onnx/Constant.h"
 
+#include <map>
+
 namespace waiops::importer::onnx {
 
 /// A digit of an index along N, C, H or W: it has `size` values, which lie `stride` apart.
@@ -44,18 +46,21 @@ Dims offsetsAlong(const Digits &digits, char axis);
 class Assembler {
 public:
   Network network;
-  int64_t batch = 1; ///< The graph takes one item of it at a time.
   bool batchVaries = false;
-  std::vector<int> measured; ///< The layers whose shapes the model has asked for.
   std::string nodeName, nodeOp;
 
   int add(Layer layer);
   Shape shapeOf(int layer) const { return network.layers[layer].shape; }
   /// Notes that the node holds only at the sides for which the model is being read.
   void pin();
-  /// The latest of the `measured` layers that has these sides, or -1.
+  /// Notes that the model has asked for the layer's shape.
+  void measure(int layer);
+  /// The latest such layer that has these sides, or -1.
   int measuredAt(int64_t height, int64_t width) const;
+  /// The first of all layers that has them, or -1.
+  int firstAt(int64_t height, int64_t width) const;
   int affine(int layer, Reals scale, Reals offset = {0});
+  int divided(int layer, const Reals &divisor);
   int take(int layer, const Dims &indices);
 
   View viewOf(int layer, const std::string &axes, Type type) const;
@@ -68,6 +73,9 @@ public:
 
 private:
   std::optional<View> tryArranging(const View &x, const std::string &axes);
+
+  std::map<std::array<int64_t, 2>, int> measured, firsts; ///< By their sides.
+  int64_t channels = 0;                                   ///< Of all layers.
 };
 
 } // namespace waiops::importer::onnx

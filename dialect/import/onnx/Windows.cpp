@@ -15,12 +15,36 @@ void roundSidesUp(const Call &call, Window &window) {
         std::min(window.pad[axis + 2] + window.stride[axis] - 1, window.extent(axis) - 1);
 }
 
+/// Exporters pad with minus infinity, or the least float, for a pool to ignore. No graph holds such
+/// a number, so the pool takes that padding as its own. Pad spells it as a shift there and back.
+int withoutLeastPadding(const Assembler &net, int index, Window &window) {
+  const std::vector<Layer> &layers = net.network.layers;
+  auto shifts = [](const Layer &layer, double sign) {
+    return layer.kind == Kind::Affine && layer.scale == Reals{1} && layer.offset.size() == 1 &&
+           layer.offset[0] * sign > 0x1p100;
+  };
+  if (!shifts(layers[index], -1))
+    return index;
+  const Layer &pad = layers[layers[index].in[0]];
+  if (pad.kind != Kind::Pad || pad.mode != "constant" || !shifts(layers[pad.in[0]], 1) ||
+      layers[pad.in[0]].offset[0] != -layers[index].offset[0])
+    return index;
+  Window wider = window;
+  for (int side = 0; side < 4; ++side)
+    if ((wider.pad[side] += pad.window.pad[side]) >= window.kernel[side % 2])
+      return index;
+  window = wider;
+  return layers[pad.in[0]].in[0];
+}
+
 Values maxPool(const Call &call) {
   View x = spatialOperand(call);
   Window window = windowOf(call, call.integers("kernel_shape"));
   require(window.dilation == Window().dilation, "dilations are not supported");
   for (int side = 0; side < 4; ++side)
     require(window.pad[side] < window.kernel[side % 2], "its pads must be below its kernel");
+  if (call.integer("ceil_mode", 0) == 0 && !call.text("auto_pad", "").starts_with("SAME"))
+    x.layer = withoutLeastPadding(call.net, x.layer, window);
   roundSidesUp(call, window);
   int padded = padAutomatically(call, x.layer, window, -kInfinity);
   int layer = call.net.add({.kind = Kind::MaxPool, .in = {padded}, .window = window});
@@ -108,7 +132,6 @@ int padAutomatically(const Call &call, int layer, Window &window, double fill) {
 
 int filterChannels(Assembler &net, int layer, const Window &window, std::vector<float> taps,
                    bool transposed) {
-  taps.resize(window.taps(), 1);
   int64_t channels = net.shapeOf(layer).channels;
   Layer conv{.kind = Kind::Conv,
              .in = {layer},
@@ -117,8 +140,11 @@ int filterChannels(Assembler &net, int layer, const Window &window, std::vector<
              .groups = channels,
              .transposed = transposed,
              .structural = true};
-  for (int64_t channel = 0; channel < channels; ++channel)
-    conv.weights.insert(conv.weights.end(), taps.begin(), taps.end());
+  if (Budget::form(channels * window.taps())) {
+    taps.resize(window.taps(), 1);
+    for (int64_t channel = 0; channel < channels; ++channel)
+      conv.weights.insert(conv.weights.end(), taps.begin(), taps.end());
+  }
   return net.add(std::move(conv));
 }
 

@@ -147,7 +147,7 @@ Scaled Quantiser::function(int index) {
 
 Scaled Quantiser::round(int index) {
   const Layer &layer = network.layers[index];
-  Scaled y = scaler.roundExactly(values[layer.in[0]], layer);
+  Scaled y = scaler.rounded(values[layer.in[0]], layer);
   if (!calibrated() || std::isfinite(layer.lo))
     return y;
   double reach = spreadOf(index).peak() * kWideHeadroom;
@@ -198,6 +198,9 @@ Scaled Quantiser::add(int index) {
 
 Scaled Quantiser::multiply(const Layer &layer) {
   Scaled a = held(layer.in[0]), b = held(layer.in[1]);
+  for (Scaled *x : {&a, &b}) // exact operands can be of any width
+    if (graph.peak(a.tensor) * graph.peak(b.tensor) > 0x1p62 && graph.peak(x->tensor) > 0x1p31)
+      *x = scaler.toGrid(*x, symmetricGrid(scaler.spreadOf(*x), 1, 31, false), 30);
   for (int64_t c = 0; c < a.channels(); ++c)
     a.scale[c] *= b.scale[c];
   a.exact &= b.exact;

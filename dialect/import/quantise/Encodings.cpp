@@ -11,62 +11,54 @@ Encoding fixedPoint(double peak, int bits) {
   return {std::ldexp(1, std::ilogb(peak) + 3 - bits), 0, {-top, top}};
 }
 
-/// What lies ahead of a layer on every path, up to a quantiser.
+/// What lies ahead of a layer, up to a quantiser on every path.
 struct Quantisers {
-  double peak = 0;                 ///< Past this, all of them saturate.
-  std::vector<Encoding> encodings; ///< A scale of 0 for one that is not the layer's own.
+  bool everywhere = true;           ///< False if a path meets none.
+  double peak = 0;                  ///< Past this, all of them saturate.
+  std::optional<Encoding> encoding; ///< A scale of 0 if they differ, or it is not the layer's own.
+
+  void add(const Quantisers &other) {
+    everywhere &= other.everywhere;
+    peak = std::max(peak, other.peak);
+    encoding = encoding && encoding != other.encoding ? Encoding{0} : other.encoding;
+  }
 };
 
-/// `later` has the answers for the layers after it.
-std::optional<Quantisers> quantisersAfter(const Network &network, int index,
-                                          const std::vector<std::optional<Quantisers>> &later) {
-  if (std::ranges::count(network.outputs, index, &Port::layer) > 0)
-    return std::nullopt;
+/// What lies ahead of a layer's operands by way of it, given what lies `after` it.
+Quantisers quantisersThrough(const Layer &layer, const Quantisers &after) {
   Quantisers found;
-  for (int next = index + 1; next < std::ssize(network.layers); ++next) {
-    const Layer &layer = network.layers[next];
-    if (std::ranges::count(layer.in, index) == 0)
-      continue;
-    bool rounds = layer.kind == Kind::Round && std::isfinite(layer.lo);
-    std::optional<Quantisers> further = Quantisers();
+  bool rounds = layer.kind == Kind::Round && std::isfinite(layer.lo);
+  bool passes = layer.kind == Kind::Affine || layer.kind == Kind::Clip || layer.selects();
+  if (rounds)
+    found.encoding = {allEqual(layer.scale) && allEqual(layer.offset) ? layer.scale[0] : 0,
+                      int64_t(layer.offset[0]),
+                      {int64_t(layer.lo), int64_t(layer.hi)}};
+  else if (passes && after.everywhere && after.encoding)
+    found.encoding = layer.selects() ? *after.encoding : Encoding{0};
+  else
+    return {false};
+  for (int64_t c = 0; c < layer.shape.channels; ++c) {
+    double scale = forChannel(layer.scale, c), offset = forChannel(layer.offset, c);
     if (rounds)
-      further->encodings = {{allEqual(layer.scale) && allEqual(layer.offset) ? layer.scale[0] : 0,
-                             int64_t(layer.offset[0]),
-                             {int64_t(layer.lo), int64_t(layer.hi)}}};
-    else if (layer.kind == Kind::Affine || layer.kind == Kind::Clip || layer.selects())
-      further = later[next];
-    if (!further || further->encodings.empty())
-      return std::nullopt;
-    for (int64_t c = 0; c < layer.shape.channels; ++c) {
-      double scale = forChannel(layer.scale, c), offset = forChannel(layer.offset, c);
-      if (rounds)
-        found.peak = std::max(found.peak, scale * std::max(offset - layer.lo, layer.hi - offset));
-      else if (scale != 0)
-        found.peak = std::max(found.peak, (further->peak + std::abs(offset)) / std::abs(scale));
-    }
-    for (Encoding encoding : further->encodings)
-      if (Encoding own = rounds || layer.selects() ? encoding : Encoding{0};
-          std::ranges::count(found.encodings, own) == 0)
-        found.encodings.push_back(own);
+      found.peak = std::max(found.peak, scale * std::max(offset - layer.lo, layer.hi - offset));
+    else if (scale != 0)
+      found.peak = std::max(found.peak, (after.peak + std::abs(offset)) / std::abs(scale));
   }
   return found;
 }
 
-} // namespace
-
-std::optional<Encoding> impliedEncoding(const Network &network, int input, bool own) {
-  std::vector<std::optional<Quantisers>> all(network.layers.size());
-  for (int index = int(all.size()) - 1; index >= input; --index)
-    all[index] = quantisersAfter(network, index, all);
-  const std::optional<Quantisers> &found = all[input];
-  if (!found || found->peak == 0)
-    return std::nullopt;
-  if (found->encodings.size() == 1 && found->encodings[0].scale != 0)
-    return found->encodings[0];
-  return own ? std::nullopt : std::optional(fixedPoint(found->peak, 30));
+/// For each layer, whether something steep, or that jumps, magnifies its rounding.
+std::vector<bool> steepAfter(const Network &network) {
+  std::vector<bool> steep(network.layers.size());
+  for (size_t index = steep.size(); index-- > 0;)
+    if (Kind kind = network.layers[index].kind; kind == Kind::Function || kind == Kind::Round ||
+                                                kind == Kind::Sign || kind == Kind::Div ||
+                                                (kind == Kind::Affine && steep[index]))
+      steep[network.layers[index].in.back()] = true;
+  return steep;
 }
 
-Encoding calibratedEncoding(const Network &network, int input, const std::vector<Sample> &samples) {
+Encoding calibratedEncoding(int input, const std::vector<Sample> &samples, bool steep) {
   float lo = 0, hi = 0;
   bool whole = true, pixels = true;
   for (const Sample &sample : samples)
@@ -86,17 +78,39 @@ Encoding calibratedEncoding(const Network &network, int input, const std::vector
             2 * peak <= 128 ? Interval::of<int8_t>()
             : peak < 32768  ? Interval::of<int16_t>()
                             : Interval::of<int32_t>()};
-  // What is steep, or jumps, magnifies its operand's rounding.
-  bool steep = std::ranges::any_of(network.layers, [&](const Layer &layer) {
-    if (layer.kind != Kind::Function && layer.kind != Kind::Round && layer.kind != Kind::Sign &&
-        layer.kind != Kind::Div)
-      return false;
-    int operand = layer.in.back();
-    while (network.layers[operand].kind == Kind::Affine)
-      operand = network.layers[operand].in[0];
-    return operand == input;
-  });
   return fixedPoint(peak, steep ? 24 : 16);
+}
+
+} // namespace
+
+std::vector<std::optional<Encoding>> impliedEncodings(const Network &network, bool own) {
+  std::vector<Quantisers> ahead(network.layers.size());
+  for (const Port &output : network.outputs)
+    ahead[output.layer].everywhere = false;
+  for (size_t index = ahead.size(); index-- > 0;) {
+    Quantisers through = quantisersThrough(network.layers[index], ahead[index]);
+    for (int operand : network.layers[index].in)
+      ahead[operand].add(through);
+  }
+  std::vector<std::optional<Encoding>> encodings;
+  for (const Port &input : network.inputs) {
+    const Quantisers &found = ahead[input.layer];
+    if (!found.everywhere || !std::isnormal(found.peak) || (own && found.encoding->scale == 0))
+      encodings.emplace_back();
+    else
+      encodings.push_back(found.encoding->scale != 0 ? found.encoding : fixedPoint(found.peak, 30));
+  }
+  return encodings;
+}
+
+std::vector<Encoding> inputEncodings(const Network &network, const std::vector<Sample> &samples) {
+  std::vector<bool> steep = steepAfter(network);
+  std::vector<Encoding> encodings;
+  for (const Port &input : network.inputs)
+    encodings.push_back(input.encoding
+                            ? *input.encoding
+                            : calibratedEncoding(input.layer, samples, steep[input.layer]));
+  return encodings;
 }
 
 } // namespace waiops::importer

@@ -5,12 +5,12 @@
 
 namespace waiops::importer {
 
-/// What a quantised model settles by itself, as it quantises the input before anything mixes its
-/// elements. If it does so only after a scaling, or in several ways, this is a fine grid that spans
-/// them all, unless only the model's `own` steps will do.
-std::optional<Encoding> impliedEncoding(const Network &network, int input, bool own);
+/// For each input, what a quantised model settles by itself, as it quantises the input before
+/// anything mixes its elements. If it does so only after a scaling, or in several ways, this is a
+/// fine grid that spans them all, unless only the model's `own` steps will do.
+std::vector<std::optional<Encoding>> impliedEncodings(const Network &network, bool own);
 
-/// One that keeps whole numbers and pixels exact.
-Encoding calibratedEncoding(const Network &network, int input, const std::vector<Sample> &samples);
+/// For each input, its port's encoding, or else one that keeps whole numbers and pixels exact.
+std::vector<Encoding> inputEncodings(const Network &network, const std::vector<Sample> &samples);
 
 } // namespace waiops::importer

@@ -13,21 +13,8 @@ constexpr double kOtherSide = 1.0 / 64;
 /// before the last ones it spoils only the outlier's own outputs.
 constexpr double kPatience = 8, kLastPatience = 4;
 
-/// Whether no learned weights follow those that read a layer.
-bool isReadLast(const Network &network, int index) {
-  std::vector<bool> follows;
-  for (const Layer &layer : network.layers) {
-    bool later = std::ranges::any_of(layer.in, [&](int operand) { return follows[operand]; });
-    if (later && layer.hasLearnedWeights())
-      return false;
-    follows.push_back(later || (layer.hasLearnedWeights() && layer.in[0] == index));
-  }
-  return true;
-}
-
-/// What a layer cannot pass, whatever the input.
-std::array<double, 2> limitsOf(const Network &network, int index) {
-  const Layer &layer = network.layers[index];
+/// `roles` has the limits of the layers before it.
+std::array<double, 2> limitsOf(const Layer &layer, const std::vector<Role> &roles) {
   switch (layer.kind) {
   case Kind::Clip:
     return {std::min(layer.lo, 0.0), std::max(layer.hi, 0.0)};
@@ -40,7 +27,7 @@ std::array<double, 2> limitsOf(const Network &network, int index) {
   case Kind::Unshuffle:
   case Kind::MaxPool:
   case Kind::Mean:
-    return limitsOf(network, layer.in[0]);
+    return roles[layer.in[0]].limits;
   case Kind::Mul:
     return {layer.in[0] == layer.in[1] ? 0 : -kInfinity, kInfinity};
   default:
@@ -49,11 +36,10 @@ std::array<double, 2> limitsOf(const Network &network, int index) {
 }
 
 /// For each channel of a layer, the sum of the squares of the learned weights that read it.
-Reals gainsOf(const Network &network, int index) {
-  Reals gains(network.layers[index].shape.channels, 1e-30);
-  for (const Layer &conv : network.layers) {
-    if (!conv.hasLearnedWeights() || conv.in[0] != index)
-      continue;
+Reals gainsOf(const Network &network, const Role &role, size_t channels) {
+  Reals gains(channels, 1e-30);
+  for (int reader : role.readers) {
+    const Layer &conv = network.layers[reader];
     const float *weight = conv.weights.data();
     int64_t inputs = conv.inputsPerGroup(), taps = conv.window.taps();
     for (int64_t output = 0; output < conv.shape.channels; ++output) {
@@ -66,10 +52,10 @@ Reals gainsOf(const Network &network, int index) {
   return gains;
 }
 
-bool isPadded(const Network &network, int index) {
-  return std::ranges::any_of(network.layers, [&](const Layer &conv) {
-    return conv.hasLearnedWeights() && conv.in[0] == index &&
-           (conv.transposed || conv.window.pad != Window().pad);
+bool isPadded(const Network &network, const Role &role) {
+  return std::ranges::any_of(role.readers, [&](int reader) {
+    const Layer &conv = network.layers[reader];
+    return conv.transposed || conv.window.pad != Window().pad;
   });
 }
 
@@ -179,12 +165,32 @@ Grid symmetricGrid(const Spread &spread, double headroom, int bits, bool uniform
   return grid;
 }
 
-Grid operandGrid(const Network &network, int layer, const Spread &spread,
+std::vector<Role> rolesOf(const Network &network) {
+  const std::vector<Layer> &layers = network.layers;
+  std::vector<Role> roles(layers.size());
+  for (int index = 0; index < std::ssize(layers); ++index) {
+    roles[index].limits = limitsOf(layers[index], roles);
+    if (layers[index].hasLearnedWeights())
+      roles[layers[index].in[0]].readers.push_back(index);
+  }
+  std::vector<bool> followed(layers.size()); // by learned weights
+  for (size_t index = layers.size(); index-- > 0;) {
+    const Layer &layer = layers[index];
+    if (layer.hasLearnedWeights() && followed[index])
+      roles[layer.in[0]].readLast = false;
+    if (layer.hasLearnedWeights() || followed[index])
+      for (int operand : layer.in)
+        followed[operand] = true;
+  }
+  return roles;
+}
+
+Grid operandGrid(const Network &network, const Role &role, const Spread &spread,
                  const std::vector<Histogram> &histograms, int bits) {
   int64_t steps = (int64_t{1} << bits) - 1;
-  auto [floor, ceiling] = limitsOf(network, layer);
+  auto [floor, ceiling] = role.limits;
   double headroom = std::pow(kWideHeadroom / Histogram::kWidest, std::max(0, bits - 8) / 8.0);
-  double patience = isReadLast(network, layer) ? kLastPatience : kPatience;
+  double patience = role.readLast ? kLastPatience : kPatience;
   Spread wanted = spread;
   for (size_t c = 0; c < spread.lo.size(); ++c) {
     std::array<double, 2> reach{std::max(-spread.lo[c], 0.0), std::max(spread.hi[c], 0.0)};
@@ -195,8 +201,8 @@ Grid operandGrid(const Network &network, int layer, const Spread &spread,
     wanted.lo[c] = std::max(floor, -std::max(reach[0], reach[1] * kOtherSide));
     wanted.hi[c] = std::min(ceiling, std::max(reach[1], reach[0] * kOtherSide));
   }
-  Reals gains = gainsOf(network, layer);
-  Grid grid = isPadded(network, layer) ? sharedZero(wanted, gains, steps) : ownZeros(wanted, steps);
+  Reals gains = gainsOf(network, role, spread.lo.size());
+  Grid grid = isPadded(network, role) ? sharedZero(wanted, gains, steps) : ownZeros(wanted, steps);
   widenQuietChannels(grid.scale, gains, doubtOf(histograms, floor == 0, bits));
   return grid;
 }

@@ -1,5 +1,6 @@
 #include "dialect/import/quantise/Quantiser.h"
 
+#include "dialect/import/quantise/Operators.h"
 #include "dialect/import/quantise/Weights.h"
 #include "runtime/core/Text.h"
 
@@ -9,29 +10,20 @@
 namespace waiops::importer {
 namespace {
 
-template <class List> Integers listOf(const List &list) { return {list.begin(), list.end()}; }
-
 int bitsOf(Interval bound) {
   bound = hull(bound, {});
   return std::max(1, int(std::bit_width(uint64_t(bound.hi) - uint64_t(bound.lo))));
 }
 
-/// From the network's order to that of `conv` or `conv_transpose`.
-Integers inGraphOrder(const Layer &conv, const std::vector<float> &levels) {
-  Integers weights(levels.size());
-  int64_t inputs = conv.inputsPerGroup(), outputs = conv.outputsPerGroup();
-  int64_t taps = conv.window.taps();
-  const float *next = levels.data();
-  int64_t *target = weights.data();
-  for (int64_t output = 0; output < conv.shape.channels; ++output)
-    for (int64_t tap = 0; tap < taps; ++tap)
-      for (int64_t input = 0; input < inputs; ++input) {
-        int64_t filter = conv.transposed
-                             ? (output / outputs * inputs + input) * outputs + output % outputs
-                             : output * inputs + input;
-        target[filter * taps + tap] = int64_t(*next++);
-      }
-  return weights;
+Width widthOf(const std::vector<float> &levels, Interval operand) {
+  auto [least, greatest] = std::ranges::minmax(levels);
+  auto reach = uint64_t(std::max({0.0F, greatest, -least - 1}));
+  return {int(std::bit_width(reach)) + 1, bitsOf(operand)};
+}
+
+std::vector<Shape> largestShapes(const Subject &subject) {
+  return subject.largestInputs.empty() ? subject.largestInputs
+                                       : *subject.network.shapesFor(subject.largestInputs);
 }
 
 /// For each of `count` channels, the entry for channel `source(c)`.
@@ -63,6 +55,10 @@ Result<QuantisedNetwork> quantise(const Subject &subject, const std::vector<Widt
   return Quantiser(subject, widths).run();
 }
 
+Quantiser::Quantiser(const Subject &subject, const std::vector<Width> &widths)
+    : subject(subject), network(subject.network), asked(widths), uses(network.useCounts()),
+      exactPath(network, largestShapes(subject), values, graph) {}
+
 Result<QuantisedNetwork> Quantiser::run() {
   result.widths.resize(network.layers.size());
   for (const Port &port : network.outputs)
@@ -92,6 +88,14 @@ Result<Scaled> Quantiser::lower(int index) {
   const Layer &layer = network.layers[index];
   if (layer.exact)
     return onIntegers(layer);
+  // A calibrated model's Round has no range of its own, and is given one below.
+  bool unbounded = layer.kind == Kind::Round && calibrated() && !std::isfinite(layer.lo);
+  if (network.quantised && !unbounded)
+    if (std::optional<Scaled> y = exactPath.lower(index)) {
+      if (layer.kind == Kind::Conv)
+        result.widths[index] = widthOf(layer.weights, graph.bound(graph.operandOf(y->tensor)));
+      return *y;
+    }
   switch (layer.kind) {
   case Kind::Input:
     return input(index);
@@ -126,6 +130,8 @@ Result<Scaled> Quantiser::lower(int index) {
     return extreme(layer);
   case Kind::Concat:
     return concat(layer);
+  case Kind::Mean:
+    return mean(layer);
   default:
     return move(layer);
   }
@@ -156,7 +162,7 @@ Scaled Quantiser::operand(int layer, int bits) {
     return entry->second;
   Scaled x = scaler.simplified(values[layer]);
   if (!isSimple(x) || !scaler.fits(x, x.exact ? 65535 : (int64_t{1} << bits) - 1))
-    x = scaler.toGrid(values[layer], operandGrid(network, layer, spreadOf(layer),
+    x = scaler.toGrid(values[layer], operandGrid(network, subject.roles[layer], spreadOf(layer),
                                                  calibrated() ? subject.statistics[layer].histograms
                                                               : std::vector<Histogram>(),
                                                  bits));
@@ -255,29 +261,15 @@ Scaled Quantiser::convolution(int index) {
                            calibrated() ? subject.statistics[index].moments : kNone);
   }
   y.scale = rounded.step;
-  Integers bias, weights = inGraphOrder(conv, rounded.levels);
+  Integers bias;
   for (int64_t c = 0; c < channels; ++c) {
     double steps = forChannel(rounded.bias, c) / y.scale[c];
     bool keptReal = whole && steps != std::rint(steps);
     bias.push_back(keptReal ? 0 : nearestInteger(steps - sumAtZero(conv, rounded, x, c)));
     y.offset[c] = keptReal ? forChannel(rounded.bias, c) : 0;
   }
-  auto [least, greatest] = std::minmax_element(rounded.levels.begin(), rounded.levels.end());
-  auto reach = uint64_t(std::max({0.0F, *greatest, -*least - 1}));
-  result.widths[index] = {int(std::bit_width(reach)) + 1, bitsOf(graph.bound(x.tensor))};
-
-  const Window &window = conv.window;
-  std::vector<FieldValue> fields{{"channels", channels},
-                                 {"groups", conv.groups},
-                                 {"kernel", listOf(window.kernel)},
-                                 {"stride", listOf(window.stride)},
-                                 {"pad", listOf(window.pad)},
-                                 {"dilation", listOf(window.dilation)},
-                                 {"output_pad", listOf(window.outputPad)}};
-  fields.emplace_back("weights", std::move(weights));
-  if (bias != Integers(channels))
-    fields.emplace_back("bias", bias);
-  return y.in(graph.add(conv.transposed ? "conv_transpose" : "conv", {x.tensor}, fields));
+  result.widths[index] = widthOf(rounded.levels, graph.bound(x.tensor));
+  return y.in(emitConvolution(graph, conv, x.tensor, rounded.levels, bias));
 }
 
 Scaled Quantiser::concat(const Layer &layer) {
@@ -294,60 +286,27 @@ Scaled Quantiser::concat(const Layer &layer) {
   return y.in(graph.add("concat", tensors));
 }
 
+Scaled Quantiser::mean(const Layer &layer) {
+  Scaled x = scaler.refined(held(layer.in[0]), network.quantised ? 32 : 22);
+  x.exact = false;
+  return x.in(graph.add("mean", {x.tensor}));
+}
+
 Scaled Quantiser::move(const Layer &layer) {
   Kind kind = layer.kind;
-  bool mixesChannels = kind == Kind::Shuffle || kind == Kind::ChannelMax || kind == Kind::ArgMax;
   // What is broadcast is small, and is often a divisor, whose least values matter most.
   bool broadcasts =
       kind == Kind::Expand || (kind == Kind::Take && values[layer.in[0]].channels() == 1);
-  Scaled x = held(layer.in[0], mixesChannels, broadcasts ? 24 : 16);
-  int64_t channels = layer.shape.channels, area = layer.factor * layer.factor;
-  Scaled y = x;
+  Scaled x = held(layer.in[0], mixesChannels(layer), broadcasts ? 24 : 16), y = x;
+  int64_t channels = layer.shape.channels;
   y.offset = Reals(channels);
-  y.scale = picked(x.scale, channels, [&](int64_t c) {
-    return kind == Kind::Take ? layer.indices[c] : c / area % x.channels();
-  });
-  auto emit = [&](std::string_view op, const std::vector<FieldValue> &fields) {
-    return y.in(graph.add(op, {x.tensor}, fields));
-  };
-  FieldValue kernel("kernel", listOf(layer.window.kernel)), pad("pad", listOf(layer.window.pad));
-  FieldValue stride("stride", listOf(layer.window.stride));
-  switch (kind) {
-  case Kind::Expand:
-    return y.in(graph.add("expand", {x.tensor, held(layer.in[1]).tensor}));
-  case Kind::Take:
-    return emit("take", {{"indices", layer.indices}});
-  case Kind::Pad:
-    return emit("pad", {pad, {"mode", layer.mode.c_str()}});
-  case Kind::PadSame:
-    return emit("pad_same", {kernel,
-                             stride,
-                             {"lower", int64_t{layer.lower}},
-                             {"value", layer.lo < 0 ? graph.bound(x.tensor).lo : 0}});
-  case Kind::Pick:
-    return y.in(graph.pick(x.tensor, network.layers[layer.in[0]].shape, layer.axis, layer.indices));
-  case Kind::Trim:
-    return y.in(graph.trim(x.tensor, pad.values));
-  case Kind::Shuffle:
-    return emit("pixel_shuffle", {{"factor", layer.factor}});
-  case Kind::Unshuffle:
-    return emit("pixel_unshuffle", {{"factor", layer.factor}});
-  case Kind::MaxPool:
-    return emit("max_pool", {kernel, stride, pad});
-  case Kind::Mean:
-    y = x = scaler.refined(x, network.quantised ? 32 : 22);
-    y.exact = false;
-    return emit("mean", {});
-  case Kind::GlobalMax:
-    return emit("reduce", {{"kind", "max"}, {"over", "positions"}});
-  case Kind::ChannelMax:
-    return emit("reduce", {{"kind", "max"}, {"over", "channels"}});
-  default:
-    assert(kind == Kind::ArgMax);
+  y.scale = picked(x.scale, channels, [&](int64_t c) { return sourceOf(layer, c, x.channels()); });
+  if (kind == Kind::ArgMax) {
     y.scale = {1};
     y.exact = true;
-    return emit("reduce", {{"kind", "argmax"}, {"over", "channels"}});
   }
+  int like = kind == Kind::Expand ? held(layer.in[1]).tensor : -1;
+  return y.in(emitMove(graph, network, layer, x.tensor, like));
 }
 
 } // namespace waiops::importer

@@ -1,7 +1,7 @@
 // Turns a network of real numbers into a graph of integers. Internal.
 #pragma once
 
-#include "dialect/import/quantise/Scaled.h"
+#include "dialect/import/quantise/ExactPath.h"
 
 #include <map>
 
@@ -21,6 +21,7 @@ struct Subject {
   const Statistics &statistics;
   std::vector<Encoding> inputs;
   std::vector<Shape> largestInputs; ///< Empty if the graph is to declare no sides.
+  std::vector<Role> roles = rolesOf(network);
 };
 
 struct QuantisedNetwork {
@@ -36,8 +37,7 @@ Result<QuantisedNetwork> quantise(const Subject &subject, const std::vector<Widt
 /// One run of `quantise`.
 class Quantiser {
 public:
-  Quantiser(const Subject &subject, const std::vector<Width> &widths)
-      : subject(subject), network(subject.network), asked(widths), uses(network.useCounts()) {}
+  Quantiser(const Subject &subject, const std::vector<Width> &widths);
 
   Result<QuantisedNetwork> run();
 
@@ -48,6 +48,7 @@ private:
   Result<Scaled> onIntegers(const Layer &layer);
   Scaled constant(const Layer &layer);
   Scaled convolution(int index);
+  Scaled mean(const Layer &layer);
   Scaled move(const Layer &layer);
   Scaled concat(const Layer &layer);
 
@@ -82,6 +83,7 @@ private:
   GraphBuilder &graph = result.graph;
   std::vector<Scaled> &values = result.layers;
   Scaler scaler{graph};
+  ExactPath exactPath;
   std::map<std::array<int, 3>, Scaled> heldValues, operands;
 };
 

@@ -13,7 +13,7 @@ bool nearlyWhole(double value) {
 }
 
 /// The levels that a pending clip leaves, if one clamp can stand for it in all channels.
-std::optional<Interval> levelsOf(const Scaled &x, const Grid &grid) {
+std::optional<Interval> levelsLeft(const Scaled &x, const Grid &grid) {
   std::vector<Interval> ranges;
   for (int64_t c = 0; c < x.channels(); ++c) {
     auto level = [&](double end) {
@@ -65,8 +65,8 @@ bool Scaler::fits(const Scaled &x, int64_t steps) const {
 
 Scaled Scaler::toGrid(Scaled x, const Grid &grid, int multiplierBits) {
   int64_t channels = x.channels();
-  std::optional<Interval> levels = levelsOf(x, grid);
-  if (!levels)
+  std::optional<Interval> levels = levelsLeft(x, grid);
+  if (!levels && x.clipped())
     return toGrid(unclipped(x), grid, multiplierBits);
 
   Scaled y{x.tensor, {}, Reals(channels), -kInfinity, kInfinity, x.exact && !x.clipped()};
@@ -81,7 +81,7 @@ Scaled Scaler::toGrid(Scaled x, const Grid &grid, int multiplierBits) {
       // As many as the multiplier and the 64-bit product have room for.
       double room = std::min((std::ldexp(1, multiplierBits) - 1) / std::abs(ratio),
                              0x1p61 / (std::abs(ratio) * peak + std::abs(start)));
-      bits = int(std::clamp(std::floor(std::log2(room)), 0.0, 62.0));
+      bits = room >= 1 ? int(std::min(std::floor(std::log2(room)), 62.0)) : 0;
       y.exact = false;
     }
     mul.push_back(nearestInteger(std::ldexp(ratio, bits)));
@@ -95,7 +95,7 @@ Scaled Scaler::toGrid(Scaled x, const Grid &grid, int multiplierBits) {
       fields.push_back(field);
   if (!fields.empty())
     y.tensor = graph.add("rescale", {x.tensor}, fields);
-  return y.in(graph.clamp(y.tensor, *levels));
+  return y.in(graph.clamp(y.tensor, levels.value_or(grid.levels)));
 }
 
 Scaled Scaler::unclipped(const Scaled &x) {

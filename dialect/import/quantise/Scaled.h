@@ -45,8 +45,8 @@ public:
   Scaled simplified(Scaled x);
   /// The same values in steps so fine that the bound nears `bits` bits.
   Scaled refined(Scaled x, int bits);
-  /// A Round layer, to the bit wherever 64 bits allow.
-  Scaled roundExactly(Scaled x, const Layer &round);
+  /// A Round layer, through multipliers of 31 bits.
+  Scaled rounded(Scaled x, const Layer &round);
 
 private:
   GraphBuilder &graph;

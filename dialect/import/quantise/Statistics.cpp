@@ -16,6 +16,8 @@ constexpr int64_t kLargestBlock = 1152;
 constexpr int64_t kPositionsPerWeight = 12;
 /// Short filters look at more: as many as this many products pay for.
 constexpr int64_t kProductsPerGroup = int64_t{1} << 28;
+/// The longest look at fewer, so that their patches take no more than this.
+constexpr int64_t kMostPatchElements = int64_t{1} << 27;
 
 /// Where each block's inputs lie in a patch. A channel's taps, which correlate most, stay together.
 std::vector<std::vector<int64_t>> blocksOf(int64_t taps, int64_t inputs) {
@@ -38,7 +40,8 @@ public:
       int64_t wanted = std::max(
           kPositionsPerWeight * size,
           std::clamp<int64_t>(kProductsPerGroup / (size * size * conv.groups), 4096, 65536));
-      int64_t rows = std::min(positions, wanted / samples + 1);
+      int64_t rows =
+          std::min({positions, wanted / samples + 1, kMostPatchElements / (depth + 1) + 1});
       auto blocks = blocksOf(std::ssize(phase.taps), conv.inputsPerGroup());
       std::vector<float> patches(rows * depth);
       for (int64_t group = 0; group < conv.groups; ++group) {

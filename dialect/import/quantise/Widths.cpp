@@ -7,60 +7,72 @@
 namespace waiops::importer {
 namespace {
 
-/// A layer with learned weights, and what 8 bits in each operand add to the outputs' noise ratio.
-/// Small errors are nearly independent, so their powers add up.
+/// Each run of layers costs two evaluations of the network, so a deeper one has longer runs.
+constexpr size_t kMostRuns = 256;
+
+/// Layers with learned weights that share their widths, and what 8 bits in each operand add to the
+/// outputs' noise ratio. Small errors are nearly independent, so their powers add up.
 struct Sensitivity {
-  int layer;
-  double products, weights, activations;
+  std::vector<int> layers;
+  double products = 0, weights = 0, activations = 0;
 
   double noiseAt(Width width) const {
     return (width.weights == 8 ? weights : 0) + (width.activations == 8 ? activations : 0);
   }
 };
 
-double noiseOf(const Network &network, const Reference &reference, int layer,
-               const std::function<RealTensor(const RealTensor &)> &perturbed) {
+double noiseOf(const Network &network, const Reference &reference, const Replacements &changes) {
+  if (changes.empty())
+    return 0;
   Measurement found{std::vector<Deviation>(network.outputs.size())};
   for (const std::vector<RealTensor> &results : reference) {
-    std::vector<RealTensor> outputs =
-        evaluateChanged(network, results, layer, perturbed(results[network.layers[layer].in[0]]));
+    std::vector<RealTensor> outputs = evaluateChanged(network, results, changes);
     for (size_t index = 0; index < outputs.size(); ++index)
       found.outputs[index].add(results[network.outputs[index].layer], outputs[index]);
   }
   return std::min(found.noiseRatio(), 1e6);
 }
 
-Sensitivity sensitivityOf(const Subject &subject, const Reference &reference, int index) {
+/// `lowered` tells which operands are exact as they are.
+Sensitivity sensitivityOf(const Subject &subject, const Reference &reference,
+                          const std::vector<Scaled> &lowered, const std::vector<int> &run) {
   const Network &network = subject.network;
-  const Layer &conv = network.layers[index];
-  const LayerStatistics &input = subject.statistics[conv.in[0]];
-  Grid grid = operandGrid(network, conv.in[0], input.spread, input.histograms, 8);
-  Layer narrow =
-      withWeights(conv, roundWeights(conv, {grid.scale, 255}, 8, subject.statistics[index].moments),
-                  grid.scale);
-  Layer round{Kind::Round,           {}, {}, grid.scale, grid.zero, double(grid.levels.lo),
-              double(grid.levels.hi)};
-  Layer restore{Kind::Affine, {}, {}, grid.scale, grid.scale};
-  for (size_t c = 0; c < grid.scale.size(); ++c)
-    restore.offset[c] *= -forChannel(grid.zero, int64_t(c));
-  return {index, productsOf(conv, conv.shape),
-          noiseOf(network, reference, index,
-                  [&](const RealTensor &x) { return evaluate(narrow, {&x}); }),
-          noiseOf(network, reference, index, [&](const RealTensor &x) {
-            RealTensor levels = evaluate(round, {&x}), rounded = evaluate(restore, {&levels});
-            return evaluate(conv, {&rounded});
-          })};
+  Replacements weights, activations;
+  double products = 0;
+  for (int index : run) {
+    const Layer &conv = network.layers[index];
+    const LayerStatistics &input = subject.statistics[conv.in[0]];
+    Grid grid = operandGrid(network, subject.roles[conv.in[0]], input.spread, input.histograms, 8);
+    RoundedWeights rounded =
+        roundWeights(conv, {grid.scale, 255}, 8, subject.statistics[index].moments);
+    weights[index] = [narrow = withWeights(conv, rounded, grid.scale)](const RealTensor &x) {
+      return evaluate(narrow, {&x});
+    };
+    Layer round{Kind::Round,           {}, {}, grid.scale, grid.zero, double(grid.levels.lo),
+                double(grid.levels.hi)};
+    Layer restore{Kind::Affine, {}, {}, grid.scale, grid.scale};
+    for (size_t c = 0; c < grid.scale.size(); ++c)
+      restore.offset[c] *= -forChannel(grid.zero, int64_t(c));
+    if (!lowered[conv.in[0]].exact)
+      activations[index] = [round, restore, &conv](const RealTensor &x) {
+        RealTensor levels = evaluate(round, {&x}), coarse = evaluate(restore, {&levels});
+        return evaluate(conv, {&coarse});
+      };
+    products += productsOf(conv, conv.shape);
+  }
+  return {run, products, noiseOf(network, reference, weights),
+          noiseOf(network, reference, activations)};
 }
 
 class Planner {
 public:
-  Planner(std::vector<Sensitivity> layers, std::vector<Width> widths)
-      : layers(std::move(layers)), widths(std::move(widths)) {}
+  Planner(std::vector<Sensitivity> runs, std::vector<Width> widths)
+      : runs(std::move(runs)), widths(std::move(widths)) {}
 
   double noise() const {
     double total = 0;
-    for (const Sensitivity &layer : layers)
-      total += layer.noiseAt(widths[layer.layer]);
+    for (const Sensitivity &run : runs)
+      total += run.noiseAt(widths[run.layers[0]]);
     return total;
   }
 
@@ -80,26 +92,27 @@ public:
   }
 
 private:
-  /// Makes the change of one layer that has the greatest positive merit, if there is one.
+  /// Makes the change of one run that has the greatest positive merit, if there is one.
   bool change(const std::function<double(double noise, double products)> &merit) {
     double best = 0;
-    std::pair<int, Width> choice;
-    for (const Sensitivity &layer : layers)
+    std::pair<const Sensitivity *, Width> choice;
+    for (const Sensitivity &run : runs)
       for (Width width : {Width{8, 8}, {8, 16}, {16, 8}, {16, 16}}) {
-        Width now = widths[layer.layer];
-        double score = merit(layer.noiseAt(width) - layer.noiseAt(now),
-                             layer.products * (width.limbs() - now.limbs()));
+        Width now = widths[run.layers[0]];
+        double score = merit(run.noiseAt(width) - run.noiseAt(now),
+                             run.products * (width.limbs() - now.limbs()));
         if (score > best) {
           best = score;
-          choice = {layer.layer, width};
+          choice = {&run, width};
         }
       }
     if (best > 0)
-      widths[choice.first] = choice.second;
+      for (int layer : choice.first->layers)
+        widths[layer] = choice.second;
     return best > 0;
   }
 
-  std::vector<Sensitivity> layers;
+  std::vector<Sensitivity> runs;
   std::vector<Width> widths;
 };
 
@@ -121,15 +134,15 @@ Result<Attempt> searchWidths(const Subject &subject, double targetSnr, const Ref
   if (latest.measurement.noiseRatio() <= target)
     return latest;
 
+  size_t count = std::ranges::count_if(layers, &Layer::hasLearnedWeights), seen = 0;
+  std::vector<std::vector<int>> runs(std::min(count, kMostRuns));
+  for (int index = 0; index < std::ssize(layers); ++index)
+    if (layers[index].hasLearnedWeights())
+      runs[seen++ * runs.size() / count].push_back(index);
   std::vector<Sensitivity> sensitivities;
-  for (size_t index = 0; index < layers.size(); ++index) {
-    if (layers[index].hasLearnedWeights()) {
-      Sensitivity &found =
-          sensitivities.emplace_back(sensitivityOf(subject, reference, int(index)));
-      if (latest.quantised.layers[layers[index].in[0]].exact)
-        found.activations = 0;
-    }
-    progress("choosing bits", index + 1, layers.size());
+  for (const std::vector<int> &run : runs) {
+    sensitivities.push_back(sensitivityOf(subject, reference, latest.quantised.layers, run));
+    progress("choosing bits", sensitivities.size(), runs.size());
   }
   // The estimate only steers. What counts is the graph's own result.
   constexpr int kRounds = 5;

@@ -21,10 +21,11 @@ std::vector<std::array<int64_t, 2>> tapsAlong(const Layer &conv, int axis, int64
 
 void convolveGroup(const Layer &conv, const Phase &phase, int64_t group, const RealTensor &x,
                    RealTensor &y) {
-  constexpr int64_t kBatch = 512;
+  constexpr int64_t kBatch = 512, kMostPatchElements = int64_t{1} << 24;
   int64_t inputs = conv.inputsPerGroup(), outputs = conv.outputsPerGroup();
   int64_t depth = std::ssize(phase.taps) * inputs, width = phase.count(1, y.shape);
-  int64_t positions = phase.count(0, y.shape) * width, batch = std::min(kBatch, positions);
+  int64_t positions = phase.count(0, y.shape) * width;
+  int64_t batch = std::min({kBatch, positions, kMostPatchElements / (depth + 1) + 1});
   std::vector<float> filters(outputs * depth), patches(batch * depth), sums(batch * outputs);
   float *next = filters.data();
   for (int64_t output = group * outputs; output < (group + 1) * outputs; ++output)

@@ -197,18 +197,19 @@ std::vector<RealTensor> evaluateAll(const Network &network, const Sample &sample
 }
 
 std::vector<RealTensor> evaluateChanged(const Network &network,
-                                        const std::vector<RealTensor> &results, int layer,
-                                        RealTensor replacement) {
+                                        const std::vector<RealTensor> &results,
+                                        const Replacements &replacements) {
   std::vector<RealTensor> changed(results.size());
-  changed[layer] = std::move(replacement);
   auto current = [&](int index) {
     return changed[index].data.empty() ? &results[index] : &changed[index];
   };
-  for (size_t index = layer + 1; index < results.size(); ++index) {
+  for (int index = replacements.begin()->first; index < std::ssize(results); ++index) {
     Operands operands;
     for (int operand : network.layers[index].in)
       operands.push_back(current(operand));
-    if (operands != operandsOf(network.layers[index], results))
+    if (auto found = replacements.find(index); found != replacements.end())
+      changed[index] = found->second(*operands[0]);
+    else if (operands != operandsOf(network.layers[index], results))
       changed[index] = evaluate(network.layers[index], operands);
   }
   std::vector<RealTensor> outputs;

@@ -3,6 +3,8 @@
 
 #include "dialect/import/real/Network.h"
 
+#include <map>
+
 namespace waiops::importer {
 
 /// One tensor for each input of a network, with shapes that it accepts.
@@ -19,10 +21,13 @@ void evaluate(const Network &network, const Sample &sample,
 /// The result of every layer.
 std::vector<RealTensor> evaluateAll(const Network &network, const Sample &sample);
 
-/// The network's outputs if one layer gave `replacement`, and all else was as in `results`.
+/// For some layers, what each makes of its operand in place of its own result.
+using Replacements = std::map<int, std::function<RealTensor(const RealTensor &)>>;
+
+/// The network's outputs with those, where without them its layers give `results`.
 std::vector<RealTensor> evaluateChanged(const Network &network,
-                                        const std::vector<RealTensor> &results, int layer,
-                                        RealTensor replacement);
+                                        const std::vector<RealTensor> &results,
+                                        const Replacements &replacements);
 
 /// How far tensors are from what they should be.
 struct Deviation {

@@ -40,7 +40,10 @@ int64_t channelsOf(const Layer &layer, const std::vector<Shape> &operands) {
   int64_t channels = operands[0].channels, area = layer.factor * layer.factor;
   switch (layer.kind) {
   case Kind::Conv:
-    return channels == layer.inputsPerGroup() * layer.groups ? layer.shape.channels : 0;
+    // A rehearsal of the reading has no weights.
+    return layer.weights.empty() || channels == layer.inputsPerGroup() * layer.groups
+               ? layer.shape.channels
+               : 0;
   case Kind::Concat:
     for (size_t index = 1; index < operands.size(); ++index)
       channels += operands[index].channels;
@@ -74,7 +77,8 @@ double productsOf(const Layer &conv, Shape shape) {
   return double(shape.elements()) * conv.weightsPerOutput() / phases;
 }
 
-std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &operands) {
+std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &operands,
+                             double mostElements) {
   if (operands.empty())
     return layer.shape;
   Shape first = operands[0], last = operands.back();
@@ -95,7 +99,7 @@ std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &opera
   Shape shape{channelsOf(layer, operands), sideOf(layer, 0, first.height),
               sideOf(layer, 1, first.width)};
   if (shape.channels < 1 || shape.height < 1 || shape.width < 1 ||
-      double(shape.channels) * shape.height * shape.width > 0x1p32)
+      double(shape.channels) * shape.height * shape.width > mostElements)
     return std::nullopt;
   return shape;
 }
@@ -104,6 +108,25 @@ bool Layer::selects() const {
   return kind == Kind::Concat || kind == Kind::Take || kind == Kind::Pick || kind == Kind::Pad ||
          kind == Kind::PadSame || kind == Kind::Trim || kind == Kind::Shuffle ||
          kind == Kind::Unshuffle || kind == Kind::MaxPool;
+}
+
+bool Layer::isCurve() const {
+  return !exact && (kind == Kind::Affine || kind == Kind::Clip || kind == Kind::Leaky ||
+                    kind == Kind::Function);
+}
+
+double Layer::curveAt(int64_t channel, double x) const {
+  switch (kind) {
+  case Kind::Affine:
+    x = divisor.empty() ? x * forChannel(scale, channel) : x / forChannel(divisor, channel);
+    return x + forChannel(offset, channel);
+  case Kind::Clip:
+    return std::clamp(x, lo, hi);
+  case Kind::Leaky:
+    return x < 0 ? x * forChannel(scale, channel) : x;
+  default:
+    return function(x);
+  }
 }
 
 bool Network::reducesPositions() const {

@@ -68,7 +68,7 @@ enum class Kind {
   Input,
   Constant, ///< `weights`, laid out as a RealTensor of `shape`.
   Conv,     ///< `window`, `transposed`, `groups`, `weights`; `offset` is the bias.
-  Affine,   ///< x · `scale` + `offset`.
+  Affine,   ///< x · `scale` + `offset`; and `divisor`.
   Clip,     ///< To [`lo`, `hi`].
   Leaky,    ///< `scale` is the slope below 0.
   Function, ///< `function`, which is continuous.
@@ -111,6 +111,7 @@ struct Layer {
   bool transposed = false, lower = false;
   /// The weights are small whole numbers that come from an operator's definition, as in pooling.
   bool structural = false;
+  Reals divisor;              ///< If it is not empty, `scale` is only the nearest to 1 over this.
   std::vector<float> weights; ///< [output][tap][input of its group], transposed or not.
   std::vector<int64_t> indices;
   int axis = 0;
@@ -132,6 +133,9 @@ struct Layer {
   bool hasLearnedWeights() const { return kind == Kind::Conv && !structural; }
   /// Whether each result is one of the operands' elements or 0, so that rounding commutes with it.
   bool selects() const;
+  /// Whether it is a continuous function of each element alone, which `curveAt` then gives.
+  bool isCurve() const;
+  double curveAt(int64_t channel, double x) const;
 };
 
 /// How an input or an output holds real numbers: (q − zero) · scale.
@@ -158,6 +162,7 @@ struct Network {
   /// The node that ties the model to the sides for which it was read; empty if there is none.
   std::string pinnedBy;
   bool declaresSides = true;
+  int64_t batch = 1;      ///< The graph takes one item of it at a time.
   bool quantised = false; ///< Whether the model quantises any of its own activations.
 
   bool reducesPositions() const;
@@ -171,7 +176,8 @@ struct Network {
 };
 
 /// Nothing if a shape rule fails. A convolution's channels are those of `layer.shape`.
-std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &operands);
+std::optional<Shape> shapeOf(const Layer &layer, const std::vector<Shape> &operands,
+                             double mostElements = 0x1p32);
 /// Multiply-accumulates of a convolution whose result has `shape`.
 double productsOf(const Layer &conv, Shape shape);
 /// What `pad_same` adds to a side.

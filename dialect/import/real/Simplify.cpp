@@ -1,6 +1,8 @@
 // Rewrites a network into fewer layers of the same meaning.
 #include "dialect/import/real/Network.h"
 
+#include <map>
+
 namespace waiops::importer {
 namespace {
 
@@ -8,21 +10,13 @@ using Function = std::function<double(double)>;
 
 /// Empty unless the layer does the same to every element of one operand.
 Function functionOf(const Layer &layer) {
-  if (layer.exact || !allEqual(layer.scale) || !allEqual(layer.offset))
+  if (!layer.isCurve() || !allEqual(layer.scale) || !allEqual(layer.offset))
     return {};
-  double scale = layer.scale[0], offset = layer.offset[0], lo = layer.lo, hi = layer.hi;
-  switch (layer.kind) {
-  case Kind::Affine:
-    return [=](double x) { return x * scale + offset; };
-  case Kind::Clip:
-    return [=](double x) { return std::clamp(x, lo, hi); };
-  case Kind::Leaky:
-    return [=](double x) { return x < 0 ? x * scale : x; };
-  case Kind::Function:
-    return layer.function;
-  default:
-    return {};
-  }
+  Layer curve{layer.kind, {}, {}, {layer.scale[0]}, {layer.offset[0]}, layer.lo, layer.hi};
+  if (!layer.divisor.empty())
+    curve.divisor = {layer.divisor[0]};
+  return layer.kind == Kind::Function ? layer.function
+                                      : [curve](double x) { return curve.curveAt(0, x); };
 }
 
 /// A tensor as a function of an earlier one.
@@ -77,16 +71,23 @@ void joinFunctions(const std::vector<Layer> &layers, Layer &layer) {
     }
 }
 
-void foldInto(Layer &conv, const Layer &affine) {
+/// Weights are many, so a series of scalings is gathered in `gains` and meets them once.
+void foldInto(Layer &conv, Reals &gains, const Layer &affine) {
   Reals bias(conv.shape.channels);
-  int64_t count = conv.weightsPerOutput();
+  gains.resize(bias.size(), 1);
   for (int64_t output = 0; output < conv.shape.channels; ++output) {
     double scale = forChannel(affine.scale, output);
     bias[output] = forChannel(conv.offset, output) * scale + forChannel(affine.offset, output);
-    for (int64_t index = 0; index < count; ++index)
-      conv.weights[output * count + index] *= scale;
+    gains[output] *= scale;
   }
   conv.offset = bias;
+}
+
+void scaleWeights(Layer &conv, const Reals &gains) {
+  int64_t count = conv.weightsPerOutput();
+  for (int64_t output = 0; output < std::ssize(gains); ++output)
+    for (int64_t index = 0; index < count; ++index)
+      conv.weights[output * count + index] *= gains[output];
 }
 
 } // namespace
@@ -106,6 +107,7 @@ void Network::simplify() {
 
   std::vector<int> uses = useCounts(), moved(layers.size());
   std::vector<Layer> kept;
+  std::map<int, Reals> gains; // of each convolution that can take them
   for (size_t index = 0; index < layers.size(); ++index) {
     if (!live[index])
       continue;
@@ -113,15 +115,19 @@ void Network::simplify() {
     bool soleUse = layer.kind == Kind::Affine && !layer.exact && uses[layer.in[0]] == 1;
     for (int &operand : layer.in)
       operand = moved[operand];
-    // Whole weights are a quantised model's, and must stay as they are.
-    if (soleUse && kept[layer.in[0]].hasLearnedWeights() && !allWhole(kept[layer.in[0]].weights)) {
-      foldInto(kept[layer.in[0]], layer);
+    if (soleUse && gains.contains(layer.in[0])) {
+      foldInto(kept[layer.in[0]], gains[layer.in[0]], layer);
       moved[index] = layer.in[0];
-    } else {
-      moved[index] = int(kept.size());
-      kept.push_back(std::move(layer));
+      continue;
     }
+    moved[index] = int(kept.size());
+    // Whole weights are a quantised model's, and must stay as they are.
+    if (layer.hasLearnedWeights() && !allWhole(layer.weights))
+      gains[moved[index]] = {};
+    kept.push_back(std::move(layer));
   }
+  for (const auto &[index, list] : gains)
+    scaleWeights(kept[index], list);
   layers = std::move(kept);
   for (Port &output : outputs)
     output.layer = moved[output.layer];

@@ -1,3 +1,15 @@
-add_library(WaiopsImportTosa STATIC Elementwise.cpp Parser.cpp Rules.cpp Tensors.cpp)
-target_link_libraries(WaiopsImportTosa PUBLIC WaiopsImportOnnx PRIVATE WaiopsImportEmit WaiopsMlir)
+add_library(WaiopsImportTosa STATIC
+  Check.cpp
+  Elementwise.cpp
+  Evaluate.cpp
+  EvaluateElementwise.cpp
+  Parser.cpp
+  Rules.cpp
+  Tensors.cpp
+  Trial.cpp)
+target_link_libraries(WaiopsImportTosa PUBLIC WaiopsImportOnnx
+                      PRIVATE WaiopsImportEmit WaiopsInterpreter WaiopsMlir)
 target_compile_options(WaiopsImportTosa PRIVATE -O0 -Wno-unused-parameter)
+# These loop over elements.
+set_source_files_properties(Check.cpp Evaluate.cpp EvaluateElementwise.cpp PROPERTIES
+                            COMPILE_OPTIONS -O1)

@@ -9,7 +9,7 @@
 namespace waiops::importer {
 
 /// Text or bytecode, with one function or one named `main`. Each node has its result's element
-/// type as the attribute `result_type`.
+/// type as the attribute `result_type`, and a ranked result's shape as `result_shape`.
 Result<onnx::Model> parseTosa(std::string_view bytes);
 
 Result<Network> readTosa(const onnx::Model &model, onnx::ReadOptions options);

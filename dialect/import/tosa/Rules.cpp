@@ -25,14 +25,14 @@ Rule ruleOf(const Apply &apply, const std::string &attributes) {
     // This also carries out any pending scaling, so that every operand counts in steps of 1.
     Value y = wrapped(call, apply(call), typeRange(call));
     if (y.constant) {
-      Constant typed = *y.constant;
+      Constant typed = y.constant->reshaped(y.dims());
       typed.type = type;
       return {typed};
     }
     y.view.type = type;
     return {y};
   };
-  return {rule, attributes + " result_type"};
+  return {rule, attributes + " result_type result_shape"};
 }
 
 Rules makeRules() {

@@ -26,6 +26,7 @@ Value convolution(const Call &call) {
   int64_t groups = 1;
   if (call.node.op == "tosa.depthwise_conv2d") { // (KH, KW, C, M)
     Dims dims = weights.dims();
+    requireShape(dims.size() == 4, "its weights must have four dimensions");
     groups = dims[2];
     weights = like(call, "Reshape", {weights, listOf({1, dims[0], dims[1], -1})});
     weights = like(call, "Transpose", {weights}, {{"perm", {3, 1, 2, 0}}});
@@ -54,6 +55,7 @@ Value matMul(const Call &call) {
   Assembler &net = call.net;
   Value a = centred(call, 0, 2), b = centred(call, 1, 3);
   Dims dims = b.dims();
+  requireShape(a.rank() == 3 && b.rank() == 3, "its operands must have three dimensions");
   if (b.constant && dims[0] == 1)
     return like(call, "MatMul", {a, b.constant->reshaped({dims[1], dims[2]})});
   std::string axes = dims[0] == 1 ? "HWC" : "NWC";
@@ -82,6 +84,9 @@ Value averagePool(const Call &call) {
   Dims kernel = call.integers("kernel"), stride = call.integers("stride"),
        pads = padsOf(call, "pad");
   Window window = windowOf(planar, kernel);
+  require(stride.size() == 2 && std::ranges::min(stride) >= 1 && std::ranges::max(stride) <= 1024 &&
+              std::ranges::min(pads) >= 0 && std::ranges::max(pads) <= 65536,
+          "its stride or its pad is out of range");
   std::ranges::copy(stride, window.stride.begin());
   std::ranges::copy(pads, window.pad.begin());
   int sums = filterChannels(net, x.layer, window);
@@ -112,6 +117,7 @@ Value slice(const Call &call) {
 
 Value reverse(const Call &call) {
   int64_t axis = axisWithin(call.integer("axis", 0), call.at(0).rank());
+  Budget::list(call.at(0).dims()[axis]);
   Dims indices(call.at(0).dims()[axis]);
   std::iota(indices.rbegin(), indices.rend(), 0);
   return picked(call.net, call.at(0), axis, indices);
@@ -124,10 +130,19 @@ Value resize(const Call &call) {
   Dims border = call.constant(3).integers();
   bool nearest = call.text("mode", "").find("NEAREST") != std::string::npos;
   Value y = call.at(0);
+  auto small = [](const Dims &list, size_t count, int64_t least) {
+    return list.size() == count && std::ranges::all_of(list, [=](int64_t entry) {
+             return entry >= least && entry <= 65536;
+           });
+  };
+  require(y.rank() == 4 && small(scale, 4, 1) && small(offset, 2, -65536) &&
+              small(border, 2, -65536),
+          "its scale, offset or border is out of range");
   for (int side : {0, 1}) {
     int64_t n = scale[2 * side], d = scale[2 * side + 1], length = y.dims()[side + 1];
     int64_t count = ((length - 1) * n - offset[side] + border[side]) / d + 1;
-    require(count >= 1 && count <= int64_t{1} << 20, "a side of its result is empty or too long");
+    require(count >= 1, "a side of its result is empty");
+    Budget::list(3 * count);
     require(nearest || offset[side] >= 0,
             "TOSA and MLIR's lowering disagree on a bilinear filter with a negative offset");
     Dims before, after, parts;

@@ -1,0 +1,1 @@
+waiops_add_unit_test(waiops-import-tests SOURCES ImportTest.cpp LIBS WaiopsImport)
