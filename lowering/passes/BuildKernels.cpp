@@ -48,12 +48,22 @@ private:
     return llvm::to_vector(graph.getInputs().getAsRange<ir::InputAttr>());
   }
 
-  void findSides() {
-    Sizes &sizes = program.sizes;
+  /// As declared, but a band may shorten a crop's height to one row.
+  std::vector<Interval> scalarRanges() {
+    std::vector<Interval> ranges;
     if (mlir::ArrayAttr scalars = graph.getScalarsAttr())
       for (auto scalar : scalars.getAsRange<ir::ScalarAttr>())
-        sizes.scalars.push_back(
-            sizes.size("scalar", int64_t(sizes.scalars.size()), {scalar.getLo(), scalar.getHi()}));
+        ranges.push_back({scalar.getLo(), scalar.getHi()});
+    for (auto crop : blockOf(graph).getOps<ir::CropOp>())
+      if (auto height = std::get<ops::Crop>(ir::rulesOf(crop)).h.scalar)
+        ranges[height->index].lo = std::min<int64_t>(ranges[height->index].lo, 1);
+    return ranges;
+  }
+
+  void findSides() {
+    Sizes &sizes = program.sizes;
+    for (Interval range : scalarRanges())
+      sizes.scalars.push_back(sizes.size("scalar", int64_t(sizes.scalars.size()), range));
     for (auto [input, declared] : llvm::zip(blockOf(graph).getArguments(), inputs())) {
       auto side = [&](llvm::StringRef kind, std::optional<int64_t> most) {
         return sizes.size(kind, input.getArgNumber(), {1, most.value_or(ops::kSideRange.hi)});

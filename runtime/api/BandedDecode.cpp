@@ -9,6 +9,10 @@
 namespace waiops {
 namespace {
 
+/// With no cap, a band keeps to this, or to so many times the thinnest: larger ones gain little,
+/// and would crowd out the whole tensors and other programs.
+constexpr uint64_t kModestBytes = uint64_t{1} << 30, kModestThickness = 8;
+
 constexpr uint32_t kMostCopiers = 4;
 
 bool isOverLimit(const Status &status) {
@@ -19,7 +23,7 @@ bool isOverLimit(const Status &status) {
 
 Result<Bands> BandedDecode::choose(const fb::SignatureT &signature, const DecodeShapes &whole,
                                    std::span<const int64_t> scalars, const Failure &tooLarge,
-                                   const Prepare &fits, const Prepare &prepare) {
+                                   const Trial &trial) {
   auto cannotCut = [&](std::string_view why) {
     return Failure{Code::DeviceLimit,
                    joinText(tooLarge.message, "; it cannot run in bands, because ", why)};
@@ -29,13 +33,19 @@ Result<Bands> BandedDecode::choose(const fb::SignatureT &signature, const Decode
   BandCutter cutter(signature, whole, scalars);
   int64_t most = cutter.mostBands();
   if (most == 1)
-    return cannotCut(cutter.obstacle());
+    return cannotCut(cutter.obstacle().empty() ? "the picture has one row" : cutter.obstacle());
 
+  uint64_t allowedBytes = UINT64_MAX;
+  if (!trial.hasCap) {
+    WAIOPS_ASSIGN(Bands thinnest, cutter.cut(most));
+    if (Result<uint64_t> least = trial.peakBytes(thinnest))
+      allowedBytes = std::max(kModestBytes, *least * kModestThickness);
+  }
   int64_t count = 2;
   for (int64_t enough = most; count < enough;) {
     int64_t middle = (count + enough) / 2;
     WAIOPS_ASSIGN(Bands bands, cutter.cut(middle));
-    if (fits(bands.shapes, bands.scalars))
+    if (Result<uint64_t> bytes = trial.peakBytes(bands); bytes && *bytes <= allowedBytes)
       enough = middle;
     else
       count = middle + 1;
@@ -43,17 +53,17 @@ Result<Bands> BandedDecode::choose(const fb::SignatureT &signature, const Decode
   // Only an attempt tells how much memory a device has left.
   for (;; count = std::min(most, count + (count + 1) / 2)) {
     WAIOPS_ASSIGN(Bands bands, cutter.cut(count));
-    Status status = prepare(bands.shapes, bands.scalars);
+    Status status = trial.prepare(bands);
     if (status)
       return bands;
     if (!isOverLimit(status))
       return status.failure();
     if (count < most)
       continue;
-    if (std::string obstacle = cutter.obstacle(); !obstacle.empty())
-      return cannotCut(obstacle);
+    std::string obstacle = cutter.obstacle();
     return Failure{Code::DeviceLimit,
-                   joinText("even in the thinnest bands, ", status.failure().message)};
+                   joinText("even in the thinnest bands, ", status.failure().message,
+                            obstacle.empty() ? "" : "; an input stays whole, because ", obstacle)};
   }
 }
 

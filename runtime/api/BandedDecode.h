@@ -10,14 +10,18 @@ namespace waiops {
 
 class BandedDecode {
 public:
-  /// Makes the executor ready for a decode of these sizes, or says why it cannot be.
-  using Prepare = std::function<Status(const DecodeShapes &, std::span<const int64_t> scalars)>;
+  struct Trial {
+    /// A band's working memory, unless it passes the cap or the variant's limits.
+    std::function<Result<uint64_t>(const Bands &)> peakBytes;
+    /// Makes the executor ready for a band.
+    std::function<Status(const Bands &)> prepare;
+    bool hasCap = false;
+  };
 
-  /// The fewest bands that `fits` accepts, or more if `prepare` then meets a Code::DeviceLimit.
-  /// `tooLarge` is why the decode cannot run whole.
+  /// As few bands as the trial allows. `tooLarge` is why the decode cannot run whole.
   static Result<Bands> choose(const fb::SignatureT &signature, const DecodeShapes &whole,
                               std::span<const int64_t> scalars, const Failure &tooLarge,
-                              const Prepare &fits, const Prepare &prepare);
+                              const Trial &trial);
 
   /// The executor is prepared for one band.
   BandedDecode(Bands bands, const fb::VariantT &variant, Executor &executor, bool poison);

@@ -8,10 +8,6 @@
 namespace waiops {
 namespace {
 
-/// With no cap, bands keep to this if they can: larger ones gain little, and would crowd out the
-/// whole tensors and other programs.
-constexpr uint64_t kModestBytes = uint64_t{1} << 30;
-
 Status requireOwn(const DeviceTensor *tensor, const std::string &name) {
   if (tensor && tensor->isApplications)
     return Failure{Code::DeviceLimit,
@@ -24,17 +20,14 @@ Status requireOwn(const DeviceTensor *tensor, const std::string &name) {
 
 Status Session::planBands(const DecodeShapes &whole, std::span<const int64_t> newScalars,
                           const Failure &tooLarge) {
-  auto fits = [&](const DecodeShapes &band, std::span<const int64_t> bandScalars) -> Status {
-    WAIOPS_ASSIGN(Plan sizes, sizesOf(band, bandScalars, true));
-    if (!options.memoryCap && sizes.peakBytes > kModestBytes)
-      return tooLarge;
-    return ok();
-  };
-  auto prepareBand = [&](const DecodeShapes &band, std::span<const int64_t> bandScalars) {
-    return prepare(band, bandScalars, true);
-  };
-  WAIOPS_ASSIGN(Bands bands,
-                BandedDecode::choose(signature, whole, newScalars, tooLarge, fits, prepareBand));
+  BandedDecode::Trial trial{
+      .peakBytes = [&](const Bands &bands) -> Result<uint64_t> {
+        WAIOPS_ASSIGN(Plan sizes, sizesOf(bands.shapes, bands.scalars, true));
+        return sizes.peakBytes;
+      },
+      .prepare = [&](const Bands &bands) { return prepare(bands.shapes, bands.scalars, true); },
+      .hasCap = options.memoryCap.has_value()};
+  WAIOPS_ASSIGN(Bands bands, BandedDecode::choose(signature, whole, newScalars, tooLarge, trial));
   banded.emplace(std::move(bands), variant, *executor, options.executor.poison);
   needs.bands = banded->count();
   return ok();
@@ -78,9 +71,16 @@ Status Session::runBands() {
       continue;
     ValueRange bound =
         port < outputs ? boundOf(*signature.outputs[port]) : boundOf(stateInput(port - outputs));
-    WAIOPS_ASSIGN(heldOutputs[port],
-                  uploadValue(*model->backend, banded->output(port), shapes->result(port),
-                              encodingOf(*variant.outputs[port]), bound));
+    Result<TensorValue> value =
+        uploadValue(*model->backend, banded->output(port), shapes->result(port),
+                    encodingOf(*variant.outputs[port]), bound);
+    if (!value)
+      return Failure{
+          value.failure().code,
+          joinText("'",
+                   port < outputs ? signature.outputs[port]->name : stateInput(port - outputs).name,
+                   "' must stay whole on the device: ", value.failure().message)};
+    heldOutputs[port] = std::move(*value);
   }
   return ok();
 }

@@ -149,9 +149,13 @@ int64_t BandCutter::mostBands() const {
 }
 
 std::string BandCutter::obstacle() const {
-  const Group &group = groups[std::ranges::max(planes, {}, &Plane::height).group];
-  if (group.steps > 1)
+  auto wholeRows = [&](const Plane &plane) {
+    return groups[plane.group].steps > 1 ? 0 : plane.height;
+  };
+  Plane tallest = std::ranges::max(std::span(planes).first(whole.inputs.size()), {}, wholeRows);
+  if (wholeRows(tallest) <= 1)
     return "";
+  const Group &group = groups[tallest.group];
   if (!group.cause)
     return "the picture has too few rows";
   return joinText("op:", group.cause->site(), " (", table.names[group.cause->name()], ") ",

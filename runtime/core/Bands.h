@@ -39,7 +39,8 @@ public:
 
   /// 1 if nothing can be cut.
   int64_t mostBands() const;
-  /// Why the tallest plane cannot be cut, naming the operator; empty if it can be.
+  /// Why the tallest input that stays whole does so, naming the operator. Inputs of one row aside,
+  /// it is empty if none does.
   std::string obstacle() const;
   /// Into the thinnest bands of which `count` or fewer suffice.
   Result<Bands> cut(int64_t count) const;

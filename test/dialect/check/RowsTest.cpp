@@ -227,8 +227,8 @@ std::string obstacleIn(const std::string &operators, int64_t height = 64) {
 
 TEST(Bands, NameTheOperatorThatPreventsThem) {
   EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["y"]})"), "");
-  EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["y"]})", 1),
-            "the picture has too few rows");
+  EXPECT_EQ(obstacleIn(R"({"op": "pad_rep", "in": ["x"], "out": ["y"], "multiple": 64})"),
+            "op:0 (pad_rep) reads too many of the picture's rows");
   EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["a"]},
                           {"op": "l2norm", "in": ["a"], "out": ["y"], "bits": 4})"),
             "op:1 (l2norm) needs the whole plane");
