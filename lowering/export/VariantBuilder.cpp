@@ -1,5 +1,6 @@
 #include "lowering/export/VariantBuilder.h"
 
+#include "lowering/export/HeldTensors.h"
 #include "lowering/plan/Attributes.h"
 #include "runtime/core/Bundle.h"
 
@@ -43,9 +44,9 @@ VariantBuilder::VariantBuilder(ir::ProgramOp program, const Machine &machine,
       place(buffer);
     else if (auto limit = mlir::dyn_cast<ir::LimitOp>(op))
       variant.limits.emplace_back(int64_t(limit.getMost()), sizes.of(limit.getSize()).index);
-    else if (auto port = mlir::dyn_cast<ir::PortOp>(op))
-      addPort(port);
   }
+  for (ir::PortOp port : program.getOps<ir::PortOp>())
+    addPort(port);
 }
 
 std::vector<ir::KernelOp> VariantBuilder::kernelsInOrder() {
@@ -105,6 +106,7 @@ void VariantBuilder::addPort(ir::PortOp op) {
   port.buffer = buffers.at(buffer);
   port.element_bytes = uint8_t(buffer.elementBytes());
   port.offset = int64_t(buffer.getOffset());
+  port.held = describeHeld(op, kernelsInOrder(), buffers);
 }
 
 /// Gives where they start, in quads.

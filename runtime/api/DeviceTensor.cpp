@@ -1,5 +1,6 @@
 #include "runtime/api/DeviceTensor.h"
 
+#include "runtime/core/Routes.h"
 #include "runtime/core/Text.h"
 
 namespace waiops {
@@ -9,10 +10,20 @@ bool TensorValue::isProvenWithin(ValueRange allowed) const {
   return !mayPass63Bits && allowed.lo <= bound.lo && bound.hi <= allowed.hi;
 }
 
+uint64_t TensorValue::bytes() const {
+  return (pitch != 0 ? pitch : shape.channels) * shape.height * shape.width * type.bytes;
+}
+
 Status TensorValue::read(const HostView &to) const {
-  std::vector<uint8_t> bytes(shape.elements() * type.bytes);
-  WAIOPS_TRY(memory->read(bytes));
-  decodeElements(bytes.data(), {type.bytes, offset}, to);
+  std::vector<uint8_t> stored(bytes());
+  WAIOPS_TRY(memory->read(stored));
+  if (pitch != 0) {
+    std::vector<uint8_t> dense(shape.elements() * type.bytes);
+    encodePixels({stored.data(), type.bytes, shape, pitch}, std::nullopt, {type.bytes},
+                 dense.data(), 0);
+    stored = std::move(dense);
+  }
+  decodeElements(stored.data(), {type.bytes, offset}, to);
   return ok();
 }
 
@@ -20,6 +31,14 @@ Result<std::vector<int64_t>> TensorValue::elements() const {
   std::vector<int64_t> values(shape.elements());
   WAIOPS_TRY(read(HostView::dense({}, values.data(), shape.elements())));
   return values;
+}
+
+TensorValue resultAt(const fb::PortT &port, const Shape &shape, ValueRange bound) {
+  return {.shape = shape,
+          .type = {port.held ? port.held->element_bytes : port.element_bytes, true},
+          .offset = port.held ? port.held->offset : port.offset,
+          .bound = bound,
+          .pitch = pitchOf(port)};
 }
 
 Result<TensorValue> uploadValue(Backend &backend, std::span<const uint8_t> encoded,

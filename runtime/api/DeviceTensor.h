@@ -18,15 +18,21 @@ struct TensorValue {
   int64_t offset = 0;
   ValueRange bound;
   std::optional<Placement> placement; ///< For an application's buffer.
+  int64_t pitch = 0;                  ///< As an Attachment's.
 
   explicit operator bool() const { return memory != nullptr; }
+  /// What it takes of its memory. Not for an application's buffer.
+  uint64_t bytes() const;
   bool isProvenWithin(ValueRange allowed) const;
   /// Not for an application's buffer. The view's type must hold the bound.
   Status read(const HostView &to) const;
   Result<std::vector<int64_t>> elements() const;
 };
 
-/// A value of the bytes in `encoded`.
+/// What a decode makes of the tensor at this port, but with no memory yet.
+TensorValue resultAt(const fb::PortT &port, const Shape &shape, ValueRange bound);
+
+/// A value of the bytes in `encoded`, which are dense.
 Result<TensorValue> uploadValue(Backend &backend, std::span<const uint8_t> encoded,
                                 const Shape &shape, Encoding encoding, ValueRange bound);
 

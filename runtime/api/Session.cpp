@@ -1,5 +1,6 @@
 #include "runtime/api/Session.h"
 
+#include "runtime/core/Routes.h"
 #include "runtime/core/Text.h"
 
 #include <algorithm>
@@ -28,8 +29,10 @@ uint64_t wrappingDifference(int64_t left, int64_t right) {
 }
 
 Attachment attachmentOf(const TensorValue &value, uint64_t addend) {
-  return {value.memory.get(), value.memory->identity, value.shape,
-          value.type,         value.placement,        addend};
+  return {value.memory.get(), value.memory->identity,
+          value.shape,        value.type,
+          value.placement,    addend,
+          std::nullopt,       value.pitch};
 }
 
 } // namespace
@@ -141,8 +144,9 @@ Status Session::prepare(const DecodeShapes &decode, std::span<const int64_t> giv
   needs.deviceBytes = std::accumulate(sizes.bufferBytes.begin(), sizes.bufferBytes.end(),
                                       model->program->residentBytes());
   for (size_t index = 0; index < stateInputs.size(); ++index)
-    needs.deviceBytes +=
-        sizes.inputBytes[stateInputs[index]] + sizes.outputBytes[boundOutputs.size() + index];
+    for (const Shape &shape : {decode.inputs[stateInputs[index]], decode.nextStates[index]})
+      needs.deviceBytes +=
+          resultAt(*variant.outputs[boundOutputs.size() + index], shape, {}).bytes();
 
   WAIOPS_TRY(executor->prepare(std::move(sizes)));
   needs.workspaceBytes = executor->workspaceBytes();
@@ -256,23 +260,38 @@ Status Session::attachInput(size_t number, TensorValue value) {
   int64_t lo = std::max(input.lo, held.bound.lo), hi = std::min(input.hi, held.bound.hi);
   if (lo > hi)
     return refuse({number, 0});
-  attachment.check = {lo - held.offset, hi - held.offset};
+  // A state's bound is its declared range, which may be far wider than what stores it.
+  auto stored = [&](__int128 end) {
+    return static_cast<int64_t>(std::clamp<__int128>(end - held.offset, INT64_MIN, INT64_MAX));
+  };
+  attachment.check = {stored(lo), stored(hi)};
   return ok();
+}
+
+Result<std::shared_ptr<DeviceMemory>> Session::memoryForResult(size_t number, uint64_t bytes) {
+  // An output may be an input, or another output. Values never change, so they can share.
+  const fb::PortT &port = *variant.outputs[number];
+  for (size_t input = 0; input < heldInputs.size(); ++input)
+    if (const fb::PortT &other = *variant.inputs[input];
+        holdOneTensor(port, other) && liesAsHeld(attachments.inputs[input], other))
+      return heldInputs[input].memory;
+  for (size_t output = 0; output < number; ++output)
+    if (heldOutputs[output].pitch != 0 && holdOneTensor(port, *variant.outputs[output]))
+      return heldOutputs[output].memory;
+  return pools[number].take(*model->backend, bytes);
 }
 
 Status Session::attachOutput(size_t number, const Shape &shape, ValueRange bound,
                              const DeviceTensor *tensor) {
-  Encoding encoding = encodingOf(*variant.outputs[number]);
+  const fb::PortT &port = *variant.outputs[number];
   TensorValue &held = heldOutputs[number];
   if (tensor && tensor->isApplications) {
     held = tensor->value();
   } else {
-    WAIOPS_ASSIGN(auto memory,
-                  pools[number].take(*model->backend, shape.elements() * encoding.bytes));
-    held = {std::move(memory), shape, {encoding.bytes, true}, encoding.offset, bound};
+    held = resultAt(port, shape, bound);
+    WAIOPS_ASSIGN(held.memory, memoryForResult(number, held.bytes()));
   }
-  attachments.outputs[number] =
-      attachmentOf(held, wrappingDifference(encoding.offset, held.offset));
+  attachments.outputs[number] = attachmentOf(held, wrappingDifference(port.offset, held.offset));
   return ok();
 }
 
@@ -296,12 +315,6 @@ Status Session::stage() {
       WAIOPS_TRY(
           encodeInput(number, shapes->inputs[number], bound.view, executor->input(number).data()));
   }
-  for (size_t index = 0; index < boundOutputs.size(); ++index) {
-    attachments.outputs[index] = {};
-    if (const DeviceTensor *tensor = boundOutputs[index].tensor.get())
-      WAIOPS_TRY(
-          attachOutput(index, shapes->outputs[index], boundOf(*signature.outputs[index]), tensor));
-  }
   for (size_t index = 0; index < states.size(); ++index) {
     TensorValue state = states[index];
     if (!state) {
@@ -309,9 +322,16 @@ Status Session::stage() {
                     uploadState(index, shapes->inputs[stateInputs[index]], initialState(index)));
     }
     WAIOPS_TRY(attachInput(stateInputs[index], std::move(state)));
+  }
+  for (size_t index = 0; index < boundOutputs.size(); ++index) {
+    attachments.outputs[index] = {};
+    if (const DeviceTensor *tensor = boundOutputs[index].tensor.get())
+      WAIOPS_TRY(
+          attachOutput(index, shapes->outputs[index], boundOf(*signature.outputs[index]), tensor));
+  }
+  for (size_t index = 0; index < states.size(); ++index)
     WAIOPS_TRY(attachOutput(boundOutputs.size() + index, shapes->nextStates[index],
                             boundOf(stateInput(index)), nullptr));
-  }
   return ok();
 }
 

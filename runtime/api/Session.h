@@ -91,6 +91,8 @@ private:
   Status encodeInput(size_t number, const Shape &shape, const HostView &from, void *to) const;
   Result<TensorValue> uploadState(size_t index, const Shape &shape, const HostView &from) const;
   Status attachInput(size_t number, TensorValue value);
+  /// The inputs and the earlier outputs must have been attached.
+  Result<std::shared_ptr<DeviceMemory>> memoryForResult(size_t number, uint64_t bytes);
   Status attachOutput(size_t number, const Shape &shape, ValueRange bound,
                       const DeviceTensor *tensor);
   /// Gives every port its memory, and fills the inputs that come from the host.

@@ -193,6 +193,27 @@ private:
     }
   }
 
+  /// `Value` is the input or the output that the port is for.
+  template <class Value>
+  void verifyHeld(const fb::VariantT &variant, const fb::HeldT *held, const Value &value,
+                  Stage edge) {
+    if (!held)
+      return;
+    if (requireIndex(held->buffer, variant.buffers, "a held tensor's buffer"))
+      require(belongsToDecode(variant.buffers[held->buffer]->kind),
+              "a held tensor's buffer is not a decode's");
+    require(std::has_single_bit(held->element_bytes) && held->element_bytes <= 8 &&
+                held->pixel_bytes % std::max<uint32_t>(held->element_bytes, 4) == 0 &&
+                held->pixel_bytes / held->element_bytes >= value.channels &&
+                held->pixel_bytes / held->element_bytes <= kMaxChannels,
+            "a held tensor's pixels do not fit its channels");
+    require(held->begin_dispatch <= held->edge_dispatch &&
+                held->edge_dispatch < held->end_dispatch &&
+                held->end_dispatch <= variant.dispatches.size() &&
+                variant.dispatches[held->edge_dispatch]->stage == edge,
+            "a held tensor's dispatches do not include its import or export");
+  }
+
   void verifyPorts(const fb::VariantT &variant) {
     std::vector<size_t> states = stateInputNumbers(signature());
     size_t outputs = signature().outputs.size();
@@ -213,15 +234,20 @@ private:
       const fb::InputT &input = *signature().inputs[number];
       if (!verifyPort(port))
         continue;
+      verifyHeld(variant, port.held.get(), input, Stage::Import);
       __int128 half = __int128{1} << (8 * port.element_bytes - 1), offset = port.offset;
       require(input.lo - offset >= -half && input.hi - offset < half,
               "a port cannot hold its input's range");
     }
     for (const auto &port : variant.outputs)
       verifyPort(*port);
+    for (size_t index = 0; index < outputs; ++index)
+      verifyHeld(variant, variant.outputs[index]->held.get(), *signature().outputs[index],
+                 Stage::Export);
     for (size_t state = 0; state < states.size(); ++state) {
       const fb::PortT &now = *variant.inputs[states[state]];
       const fb::PortT &next = *variant.outputs[outputs + state];
+      verifyHeld(variant, next.held.get(), *signature().inputs[states[state]], Stage::Export);
       require(now.element_bytes == next.element_bytes && now.offset == next.offset,
               "a state's two ports differ in their encoding");
     }

@@ -110,6 +110,35 @@ template <class T> StrayElement firstStray(const HostView &view, int64_t lo, int
   return {0, "a value that has since changed"};
 }
 
+/// Gives whether all were from `lo` to `hi`.
+template <class From, class To>
+bool encodePixelsAs(const Pixels &from, From lo, From hi, To offset, To *to, int64_t pitch,
+                    const Crew &crew) {
+  // So few pixels stay in the cache while each of their channels is taken in turn.
+  constexpr int64_t kBlock = 256, kPartElements = 1 << 18;
+  const auto *first = static_cast<const From *>(from.first);
+  int64_t channels = from.shape.channels, plane = from.shape.height * from.shape.width;
+  int64_t partPixels = std::max(kPartElements / channels, kBlock);
+  std::atomic<bool> inRange = true;
+  auto encodePart = [&](uint32_t part) {
+    int64_t begin = part * partPixels, end = std::min(begin + partPixels, plane);
+    auto encode = [&](int64_t there, auto stride, int64_t count, int64_t here) {
+      if (!encodeAllInRange(first + there, stride, count, lo, hi, offset, to + here))
+        inRange = false;
+    };
+    if (pitch != 0)
+      for (int64_t pixel = begin; pixel < end; ++pixel)
+        encode(pixel * from.pitch, std::integral_constant<int64_t, 1>{}, channels, pixel * pitch);
+    else
+      for (int64_t pixel = begin; pixel < end; pixel += kBlock)
+        for (int64_t channel = 0; channel < channels; ++channel)
+          encode(pixel * from.pitch + channel, from.pitch, std::min(kBlock, end - pixel),
+                 channel * plane + pixel);
+  };
+  crew.share(uint32_t((plane + partPixels - 1) / partPixels), std::ref(encodePart));
+  return inRange;
+}
+
 } // namespace
 
 ElementType ElementType::narrowest(ValueRange bound) {
@@ -168,6 +197,33 @@ void decodeElements(const void *from, Encoding encoding, const HostView &to, con
         });
       });
     });
+  });
+}
+
+std::optional<size_t> encodePixels(const Pixels &from, std::optional<ValueRange> check,
+                                   Encoding encoding, void *to, int64_t pitch, const Crew &crew) {
+  int64_t plane = from.shape.height * from.shape.width;
+  if (!check && pitch == from.pitch) {
+    // One long run is faster than many short ones, and junk may stay junk.
+    auto addend = static_cast<int64_t>(-static_cast<uint64_t>(encoding.offset));
+    decodeElements(from.first, {from.bytes, addend},
+                   HostView::dense({encoding.bytes}, to, plane * pitch), crew);
+    return std::nullopt;
+  }
+  auto [lo, hi] = check.value_or(ValueRange{INT64_MIN, INT64_MAX});
+  return withWidth(from.bytes, [&]<class From>(From) -> std::optional<size_t> {
+    From least = saturate<From>(lo), most = saturate<From>(hi);
+    auto encodeAs = [&]<class T>(T) {
+      using To = std::make_unsigned_t<T>;
+      return encodePixelsAs(from, least, most, static_cast<To>(encoding.offset),
+                            static_cast<To *>(to), pitch, crew);
+    };
+    if (!isStray(least, lo, hi) && withWidth(encoding.bytes, encodeAs))
+      return std::nullopt;
+    HostView view{.first = const_cast<void *>(from.first),
+                  .middle = {from.shape.channels, 1},
+                  .inner = {plane, from.pitch}};
+    return firstStray<From>(view, lo, hi).position;
   });
 }
 

@@ -25,6 +25,20 @@ std::optional<StrayElement> encodeElements(const HostView &from, int64_t lo, int
 /// The view's type must hold every value. Nothing between its elements is read or written.
 void decodeElements(const void *from, Encoding encoding, const HostView &to, const Crew &crew = {});
 
+/// A tensor of signed elements, laid out as kernels hold it.
+struct Pixels {
+  const void *first;
+  unsigned bytes;
+  Shape shape;
+  int64_t pitch; ///< The elements from pixel to pixel. Those past the channels are junk.
+};
+
+/// As encodeElements(), into pixels that are `pitch` apart or, with 0, into dense (C, H, W). It
+/// gives the position of the first element outside `check`.
+std::optional<size_t> encodePixels(const Pixels &from, std::optional<ValueRange> check,
+                                   Encoding encoding, void *to, int64_t pitch,
+                                   const Crew &crew = {});
+
 /// The least and the greatest of `count` encoded elements, which is at least 1.
 ValueRange measureElements(const void *from, Encoding encoding, size_t count);
 

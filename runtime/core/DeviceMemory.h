@@ -31,20 +31,26 @@ struct Attachment {
   uint64_t identity = 0;          ///< The memory's.
   Shape shape;
   ElementType type;
-  std::optional<Placement> placement; ///< For an application's buffer. Others are dense.
+  std::optional<Placement> placement; ///< For an application's buffer.
   /// What an element gains, modulo 2^64, on its way to an input port or from an output port.
   uint64_t addend = 0;
   /// For an input that is not proven in range: what its stored elements may be.
   std::optional<ValueRange> check;
+  /// The elements from pixel to pixel, if it is (H, W, C) as kernels hold it. With neither this nor
+  /// a `placement`, it is dense (C, H, W).
+  int64_t pitch = 0;
 
   /// Whether its bytes are as they would be at a port with elements of this size.
   bool needsNoConversion(unsigned portBytes) const {
-    return !memory || (!placement && !check && addend == 0 && type.bytes == portBytes);
+    return !memory ||
+           (!placement && pitch == 0 && !check && addend == 0 && type.bytes == portBytes);
   }
   bool operator==(const Attachment &) const = default;
 };
 
-/// One for each of a variant's ports. An output with no `placement` is encoded as its port is.
+/// One for each of a variant's ports. An output with a `pitch` is as its port's fb::Held says, and
+/// a dense one is encoded as its port is. Ports that lie in place and are one tensor have one
+/// memory.
 struct Attachments {
   std::vector<Attachment> inputs, outputs;
 

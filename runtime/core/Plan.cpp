@@ -51,7 +51,9 @@ public:
 
   Result<uint64_t> bytesAt(const fb::PortT &port, const Shape &shape) const {
     uint64_t bytes = shape.elements() * port.element_bytes;
-    if (bytes > plan.bufferBytes[port.buffer])
+    uint64_t pixels = shape.height * shape.width;
+    if (bytes > plan.bufferBytes[port.buffer] ||
+        (port.held && pixels * port.held->pixel_bytes > plan.bufferBytes[port.held->buffer]))
       return Failure{Code::File, joinText("the bundle is damaged: in variant '", variant.name,
                                           "', a port's tensor is larger than its buffer")};
     return bytes;

@@ -1,17 +1,36 @@
 // Lets kernels read an input, or write an output, where it lies and not at its port. Internal.
 //
-// A port shares its buffer with other tensors, so the buffer is replaced only in the dispatches
-// during which it holds the port's. Ports are numbered here with the inputs first.
+// A dense tensor can take the place of its port's buffer. One that is laid out as the kernels hold
+// it takes the place of theirs, and its import or export is left out. Tensors share buffers, so one
+// is replaced only in the dispatches during which it holds that tensor.
+//
+// Ports are numbered here with the inputs first.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include "runtime/core/DeviceMemory.h"
+
 #include <vector>
 
 namespace waiops {
 namespace fb {
+struct HeldT;
+struct PortT;
 struct VariantT;
 } // namespace fb
+
+/// How an input that is converted is to end up.
+struct Destination {
+  uint32_t buffer = 0; ///< As Routes::resolve() gives it.
+  unsigned bytes = 0;
+  int64_t pitch = 0;   ///< As an Attachment's.
+  uint64_t addend = 0; ///< What an element gains on its way there, modulo 2^64.
+};
+
+/// As an Attachment's, or 0 if the bundle does not say how the kernels hold the port's tensor.
+int64_t pitchOf(const fb::PortT &port);
+/// Whether the kernels can read this input as it is.
+bool liesAsHeld(const Attachment &input, const fb::PortT &port);
+bool holdOneTensor(const fb::PortT &left, const fb::PortT &right);
 
 class Routes {
 public:
@@ -21,25 +40,45 @@ public:
   size_t bufferCount() const { return ownBuffers + ports.size(); }
   uint32_t bufferFor(size_t port) const { return ownBuffers + port; }
 
-  /// Sends every port back to its own buffer.
-  void clear();
-  /// Sends the port to bufferFor(port). False if more than its edge kernels use it.
-  bool redirect(size_t port);
+  /// Gives each attached memory its shortest way. With `ownBuffersOnly`, the Compute stage is to
+  /// find the inputs in the variant's own buffers.
+  void choose(const Attachments &attachments, bool ownBuffersOnly = false);
+  /// Sends a port that has no attached memory to bufferFor(port), unless more than its edge kernel
+  /// uses it.
+  void redirect(size_t port);
+
+  /// Whether bufferFor(port) must be given the port's memory.
+  bool isRedirected(size_t port) const { return ports[port].taken.exists(); }
+  /// Whether the tensor must be copied or converted, in or out.
+  bool needsMoving(size_t port) const { return !isRedirected(port) && !ports[port].isShared; }
+  Destination destinationOf(size_t input, const Attachment &from) const;
+
+  bool skips(size_t dispatch) const;
   /// What a dispatch is to bind in place of `buffer`.
   uint32_t resolve(size_t dispatch, uint32_t buffer) const;
 
 private:
   struct Route {
     uint32_t buffer = 0;
-    size_t begin = 0, end = 0; ///< Dispatches; none if the port cannot be redirected.
-    bool taken = false;
+    size_t begin = 0, end = 0; ///< Dispatches.
+
+    bool exists() const { return begin < end; }
+    bool operator==(const Route &) const = default;
+  };
+
+  struct Port {
+    const fb::PortT *declared;
+    Route dense, held, taken;
+    bool skipsEdge = false;
+    bool isShared = false; ///< An output whose tensor already has its memory, from another port.
   };
 
   static Route routeOfInput(const fb::VariantT &variant, uint32_t buffer);
   static Route routeOfOutput(const fb::VariantT &variant, uint32_t buffer);
+  static Route routeOfHeld(const fb::HeldT *held);
 
   size_t ownBuffers;
-  std::vector<Route> ports;
+  std::vector<Port> ports;
 };
 
 } // namespace waiops

@@ -11,16 +11,20 @@ uint8_t *bytesOf(const Attachment &attachment) {
 }
 
 /// Gives the position of the first stray.
-std::optional<size_t> convertToPort(const Attachment &from, unsigned portBytes, uint8_t *port) {
+std::optional<size_t> convert(const Attachment &from, const Destination &way, uint8_t *to,
+                              const Crew &crew) {
+  Encoding encoding{way.bytes, static_cast<int64_t>(-way.addend)};
+  if (from.pitch != 0)
+    return encodePixels({bytesOf(from), from.type.bytes, from.shape, from.pitch}, from.check,
+                        encoding, to, way.pitch, crew);
   int64_t count = from.shape.elements();
   if (!from.check) {
-    decodeElements(bytesOf(from), {from.type.bytes, static_cast<int64_t>(from.addend)},
-                   HostView::dense({portBytes}, port, count));
+    decodeElements(bytesOf(from), {from.type.bytes, static_cast<int64_t>(way.addend)},
+                   HostView::dense({way.bytes}, to, count), crew);
     return std::nullopt;
   }
-  auto stray =
-      encodeElements(HostView::dense(from.type, bytesOf(from), count), from.check->lo,
-                     from.check->hi, {portBytes, static_cast<int64_t>(-from.addend)}, port);
+  auto stray = encodeElements(HostView::dense(from.type, bytesOf(from), count), from.check->lo,
+                              from.check->hi, encoding, to, crew);
   return stray ? std::optional(stray->position) : std::nullopt;
 }
 
@@ -51,32 +55,38 @@ void Executor::poison() {
     std::fill_n(space.buffers[number] + written, plan.bufferBytes[number] - written,
                 0xa5 ^ (number % 16));
   }
-  for (const Attachment &result : attached.outputs)
-    if (result.memory)
+  for (size_t index = 0; index < attached.outputs.size(); ++index)
+    if (const Attachment &result = attached.outputs[index];
+        routes.isRedirected(attached.inputs.size() + index))
       std::fill_n(bytesOf(result), result.memory->bytes, 0x97);
   std::fill_n(space.scratch, space.seats * space.seatBytes, 0xc3);
 }
 
-bool Executor::redirect(size_t port, const Attachment &attachment, unsigned portBytes) {
-  bool inPlace =
-      attachment.memory && attachment.needsNoConversion(portBytes) && routes.redirect(port);
-  space.buffers[routes.bufferFor(port)] = inPlace ? bytesOf(attachment) : nullptr;
-  return inPlace;
+void Executor::route(bool ownBuffersOnly) {
+  routes.choose(attached, ownBuffersOnly);
+  size_t port = 0;
+  for (const std::vector<Attachment> *each : {&attached.inputs, &attached.outputs})
+    for (const Attachment &attachment : *each) {
+      space.buffers[routes.bufferFor(port)] =
+          routes.isRedirected(port) ? bytesOf(attachment) : nullptr;
+      ++port;
+    }
 }
 
-std::optional<StrayInput> Executor::import(Pulse &pulse) {
+std::optional<StrayInput> Executor::import(Pulse &pulse, bool ownBuffersOnly) {
+  route(ownBuffersOnly);
   if (options.poison)
     poison();
-  routes.clear();
   for (size_t number = 0; number < attached.inputs.size(); ++number) {
     const Attachment &from = attached.inputs[number];
-    unsigned portBytes = program.variant.inputs[number]->element_bytes;
-    if (from.memory && !redirect(number, from, portBytes))
-      if (std::optional<size_t> position = convertToPort(from, portBytes, input(number).data()))
-        return StrayInput{number, *position};
+    if (!from.memory || !routes.needsMoving(number))
+      continue;
+    Destination way = routes.destinationOf(number, from);
+    if (std::optional<size_t> position = convert(from, way, space.buffers[way.buffer], *this))
+      return StrayInput{number, *position};
   }
   for (const PlannedDispatch &planned : plan.dispatches)
-    if (program.dispatchOf(planned).stage == fb::Stage::Import)
+    if (program.dispatchOf(planned).stage == fb::Stage::Import && !routes.skips(planned.number))
       program.run(planned, space, pulse, &routes);
   return std::nullopt;
 }
@@ -88,18 +98,14 @@ Status Executor::start(const Attachments &attachments) {
 
 Result<std::optional<StrayInput>> Executor::finish(const Progress &progress) {
   Pulse pulse(progress, plan.dispatches);
-  if (std::optional<StrayInput> stray = import(pulse))
+  if (std::optional<StrayInput> stray = import(pulse, false))
     return stray;
-  size_t firstPort = attached.inputs.size();
-  for (size_t index = 0; index < attached.outputs.size(); ++index)
-    redirect(firstPort + index, attached.outputs[index],
-             program.variant.outputs[index]->element_bytes);
   for (const PlannedDispatch &planned : plan.dispatches)
-    if (program.dispatchOf(planned).stage != fb::Stage::Import)
+    if (program.dispatchOf(planned).stage != fb::Stage::Import && !routes.skips(planned.number))
       program.run(planned, space, pulse, &routes);
   WAIOPS_TRY(pulse.status());
   for (size_t index = 0; index < attached.outputs.size(); ++index)
-    if (attached.outputs[index].memory && !space.buffers[routes.bufferFor(firstPort + index)])
+    if (attached.outputs[index].memory && routes.needsMoving(attached.inputs.size() + index))
       std::ranges::copy(output(index), bytesOf(attached.outputs[index]));
   return std::optional<StrayInput>();
 }
@@ -112,7 +118,7 @@ Result<Timings> Executor::profile(const Attachments &attachments,
 
   attached = attachments;
   Pulse pulse(profileOptions.progress, plan.dispatches);
-  if (import(pulse))
+  if (import(pulse, true))
     return Failure{Code::Usage, "a tensor to profile with has an element out of range"};
   Timings profile{.decodesPerSubmission = 1};
   for (const PlannedDispatch &planned : plan.dispatches)

@@ -29,10 +29,10 @@ public:
 
 private:
   void poison();
-  /// Lets the kernels use the attachment's memory in place of the port's, if they can.
-  bool redirect(size_t port, const Attachment &attachment, unsigned portBytes);
-  /// Brings the inputs to their ports, and runs the Import stage.
-  std::optional<StrayInput> import(Pulse &pulse);
+  /// Lets the kernels use the attachments' memory wherever they can. See Routes::choose().
+  void route(bool ownBuffersOnly);
+  /// Converts the inputs that need it, and runs the Import stage.
+  std::optional<StrayInput> import(Pulse &pulse, bool ownBuffersOnly);
 
   const Program &program;
   ExecutorOptions options;

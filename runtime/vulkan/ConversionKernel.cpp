@@ -18,8 +18,10 @@ constexpr uint32_t kFrom = 0, kTo = 1, kStrays = 2;
 enum Parameter : uint32_t {
   ThreadCount,
   LastPosition,
-  Height,
+  LastChannel,
+  Plane,
   Width,
+  Pitch,
   First,
   ChannelStride,
   RowStride,
@@ -35,29 +37,33 @@ struct Wide {
   Id low, high;
 };
 
+struct Element {
+  Id place;    ///< In the attachment's memory.
+  Id position; ///< In (C, H, W) order.
+};
+
 class Converter : SpirvWriter {
 public:
   explicit Converter(const Attachment &outer)
       : SpirvWriter(outer.check ? 3 : 2, ParameterCount, kThreads), outer(outer) {}
 
-  /// A thread fills a whole word of the port, or one element if that is more.
-  Result<ConversionKernel> toPort(unsigned portBytes, size_t port) {
-    uint32_t lanes = std::max(4 / portBytes, 1U);
+  /// A thread fills a whole word, or one element if that is more.
+  Result<ConversionKernel> inwards(const Destination &to, size_t port) {
+    uint32_t lanes = std::max(4 / to.bytes, 1U);
     forEachThread([&](Id number) {
-      Id packed = constant(0), last = parameter(LastPosition);
+      Id packed = constant(0), first = with(Multiply, number, lanes);
       for (uint32_t lane = 0; lane < lanes; ++lane) {
-        Id position = with(Add, with(Multiply, number, lanes), lane);
-        position = select(apply(Less, last, position), last, position);
-        Wide value = read(outer.type, placeOf(position));
-        value = add(outer.check ? checked(value, position) : value, Addend);
+        Element element = to.pitch == 0 ? inPlanes(first, lane) : inPixels(first, lane);
+        Wide value = read(outer.type, element.place);
+        value = add(outer.check ? checked(value, element.position) : value, Addend);
         if (lanes == 1)
-          return write(portBytes, position, value);
-        Id bits = with(ShiftLeft, with(And, value.low, maskOf(portBytes)), 8 * portBytes * lane);
+          return write(to.bytes, number, value);
+        Id bits = with(ShiftLeft, with(And, value.low, maskOf(to.bytes)), 8 * to.bytes * lane);
         packed = apply(Or, packed, bits);
       }
       store(kTo, number, packed);
     });
-    return kernel(lanes, port);
+    return kernel(lanes, to, port);
   }
 
   Result<ConversionKernel> fromPort(unsigned portBytes) {
@@ -65,7 +71,7 @@ public:
       Wide value = add(read({portBytes, true}, position), Addend);
       write(outer.type.bytes, placeOf(position), value);
     });
-    return kernel(1, 0);
+    return kernel(1, {.addend = outer.addend}, 0);
   }
 
 private:
@@ -80,19 +86,42 @@ private:
     when(apply(Less, number, parameter(ThreadCount)), [&] { body(number); });
   }
 
+  Id atMost(Id value, Id most) { return select(apply(Less, most, value), most, value); }
+
   /// Negative strides work as they are, modulo 2^32.
-  Id placeOf(Id position) {
-    if (!outer.placement)
-      return position;
-    Id height = parameter(Height), width = parameter(Width), place = parameter(First);
+  Id placeOf(Id channel, Id pixel) {
+    Id place = parameter(First);
     auto step = [&](Id count, Parameter stride) {
       place = apply(Add, place, apply(Multiply, count, parameter(stride)));
     };
-    Id line = apply(Divide, position, width);
-    step(apply(Divide, line, height), ChannelStride);
-    step(apply(Remainder, line, height), RowStride);
-    step(apply(Remainder, position, width), ColumnStride);
+    step(channel, ChannelStride);
+    if (outer.placement) {
+      step(apply(Divide, pixel, parameter(Width)), RowStride);
+      pixel = apply(Remainder, pixel, parameter(Width));
+    }
+    step(pixel, ColumnStride);
     return place;
+  }
+
+  Id placeOf(Id position) {
+    if (!outer.placement && outer.pitch == 0)
+      return position;
+    Id plane = parameter(Plane), channel = apply(Divide, position, plane);
+    return placeOf(channel, apply(Remainder, position, plane));
+  }
+
+  /// The source of element `first + lane` of a dense tensor. Past the end, the last is repeated.
+  Element inPlanes(Id first, uint32_t lane) {
+    Id at = with(Add, first, lane), position = atMost(at, parameter(LastPosition));
+    return {placeOf(position), position};
+  }
+
+  /// The same for pixels, none of which shares a word. Their padding repeats the last channel.
+  Element inPixels(Id first, uint32_t lane) {
+    Id pitch = parameter(Pitch), pixel = apply(Divide, first, pitch);
+    Id at = with(Add, apply(Remainder, first, pitch), lane);
+    Id channel = atMost(at, parameter(LastChannel));
+    return {placeOf(channel, pixel), apply(Add, apply(Multiply, channel, parameter(Plane)), pixel)};
   }
 
   /// The word that holds an element of 1 or 2 bytes, and the bit at which it starts.
@@ -150,8 +179,9 @@ private:
     return {select(stray, constant(0), above.low), select(stray, constant(0), above.high)};
   }
 
-  Result<ConversionKernel> kernel(uint32_t lanes, size_t port) {
-    int64_t elements = outer.shape.elements(), count = (elements + lanes - 1) / lanes;
+  Result<ConversionKernel> kernel(uint32_t lanes, const Destination &to, size_t port) {
+    int64_t elements = outer.shape.elements(), plane = outer.shape.height * outer.shape.width;
+    int64_t count = ((to.pitch == 0 ? elements : plane * to.pitch) + lanes - 1) / lanes;
     if (elements > INT32_MAX)
       return Failure{Code::DeviceLimit,
                      joinText("a tensor of ", elements,
@@ -159,20 +189,21 @@ private:
     std::vector<uint32_t> values(ParameterCount);
     values[ThreadCount] = count;
     values[LastPosition] = elements - 1;
-    values[Height] = outer.shape.height;
+    values[LastChannel] = outer.shape.channels - 1;
+    values[Plane] = plane;
     values[Width] = outer.shape.width;
+    values[Pitch] = to.pitch;
     values[Port] = port;
-    if (outer.placement) {
-      values[First] = outer.placement->first;
-      std::ranges::copy(outer.placement->strides, &values[ChannelStride]);
-    }
+    Placement placement = outer.placement.value_or(Placement{.strides = {1, 0, outer.pitch}});
+    values[First] = placement.first;
+    std::ranges::copy(placement.strides, &values[ChannelStride]);
     auto setWide = [&](Parameter at, uint64_t value) {
       values[at] = value;
       values[at + 1] = value >> 32;
     };
     ValueRange allowed = outer.check.value_or(ValueRange{});
     auto least = static_cast<uint64_t>(allowed.lo);
-    setWide(Addend, outer.addend + least);
+    setWide(Addend, to.addend + least);
     setWide(MinusLeast, -least);
     setWide(Span, static_cast<uint64_t>(allowed.hi) - least);
     return ConversionKernel{finish(), std::move(values), outer.check ? 3U : 2U,
@@ -184,8 +215,9 @@ private:
 
 } // namespace
 
-Result<ConversionKernel> conversionToPort(const Attachment &from, unsigned portBytes, size_t port) {
-  return Converter(from).toPort(portBytes, port);
+Result<ConversionKernel> conversionOfInput(const Attachment &from, const Destination &to,
+                                           size_t port) {
+  return Converter(from).inwards(to, port);
 }
 
 Result<ConversionKernel> conversionFromPort(unsigned portBytes, const Attachment &to) {

@@ -4,7 +4,7 @@
 // sees: a port, and another model's tensor or an application's buffer.
 #pragma once
 
-#include "runtime/core/DeviceMemory.h"
+#include "runtime/core/Routes.h"
 
 namespace waiops::vulkan {
 
@@ -15,7 +15,8 @@ struct ConversionKernel {
   uint32_t bindings = 0, workgroups = 0;
 };
 
-Result<ConversionKernel> conversionToPort(const Attachment &from, unsigned portBytes, size_t port);
+Result<ConversionKernel> conversionOfInput(const Attachment &from, const Destination &to,
+                                           size_t port);
 Result<ConversionKernel> conversionFromPort(unsigned portBytes, const Attachment &to);
 
 } // namespace waiops::vulkan

@@ -77,20 +77,19 @@ Status Executor::allocate(const Plan &wanted) {
   return ok();
 }
 
-void Executor::route(const Attachments &attachments) {
-  routes.clear();
+void Executor::route(const Attachments &attachments, bool ownBuffersOnly) {
+  routes.choose(attachments, ownBuffersOnly);
   size_t port = 0;
-  auto routeAll = [&](const auto &attached, const auto &ports, const BufferSet &staging) {
+  auto routeAll = [&](const std::vector<Attachment> &attached, const BufferSet &staging) {
     for (size_t number = 0; number < attached.size(); ++number, ++port) {
       const Region &region = regionOf(attached[number], staging, number);
-      bool inPlace = attached[number].needsNoConversion(ports[number]->element_bytes) &&
-                     (attached[number].memory || region.bytes <= kMostUncopiedBytes) &&
-                     routes.redirect(port);
-      buffers[routes.bufferFor(port)] = inPlace ? region : Region{};
+      if (!attached[number].memory && region.bytes <= kMostUncopiedBytes)
+        routes.redirect(port);
+      buffers[routes.bufferFor(port)] = routes.isRedirected(port) ? region : Region{};
     }
   };
-  routeAll(attachments.inputs, program.variant.inputs, uploads);
-  routeAll(attachments.outputs, program.variant.outputs, readbacks);
+  routeAll(attachments.inputs, uploads);
+  routeAll(attachments.outputs, readbacks);
 }
 
 void Executor::recordPoison(Submission &submission) {
@@ -134,15 +133,15 @@ Status Executor::recordInputs(Recording &recording, const std::vector<Attachment
   }
   bool moved = false;
   for (size_t number = 0; number < inputs.size(); ++number) {
-    if (isRedirected(number))
+    if (!routes.needsMoving(number))
       continue;
-    const fb::PortT &port = *program.variant.inputs[number];
-    const Region &from = regionOf(inputs[number], uploads, number), &to = buffers[port.buffer];
-    if (inputs[number].needsNoConversion(port.element_bytes))
+    Destination way = routes.destinationOf(number, inputs[number]);
+    const Region &from = regionOf(inputs[number], uploads, number), &to = buffers[way.buffer];
+    if (inputs[number].needsNoConversion(way.bytes))
       submission.copy(from, to, plan->inputBytes[number]);
     else
-      WAIOPS_TRY(recordConversion(
-          recording, conversionToPort(inputs[number], port.element_bytes, number), from, to));
+      WAIOPS_TRY(
+          recordConversion(recording, conversionOfInput(inputs[number], way, number), from, to));
     moved = true;
   }
   if (moved)
@@ -158,7 +157,7 @@ Status Executor::recordOutputs(Recording &recording, const std::vector<Attachmen
       submission.fullBarrier();
   };
   for (size_t number = 0; number < outputs.size(); ++number) {
-    if (isRedirected(program.variant.inputs.size() + number))
+    if (!routes.needsMoving(program.variant.inputs.size() + number))
       continue;
     waitOnce();
     const fb::PortT &port = *program.variant.outputs[number];
@@ -179,7 +178,7 @@ Status Executor::recordOutputs(Recording &recording, const std::vector<Attachmen
 std::vector<PlannedDispatch> Executor::dispatchesUntil(fb::Stage last) const {
   std::vector<PlannedDispatch> dispatches;
   for (const PlannedDispatch &planned : plan->dispatches)
-    if (program.dispatchOf(planned).stage <= last)
+    if (program.dispatchOf(planned).stage <= last && !routes.skips(planned.number))
       dispatches.push_back(planned);
   return dispatches;
 }
@@ -231,7 +230,7 @@ Status Executor::startBrief(const Attachments &attachments) {
       recordings.emplace_back(program.device, queue, options);
     found = std::prev(recordings.end());
     found->attachments.reset();
-    route(attachments);
+    route(attachments, false);
     std::vector<PlannedDispatch> dispatches = dispatchesUntil(fb::Stage::Export);
     Leg whole{.opens = true, .closes = true};
     for (const PlannedDispatch &planned : dispatches)
@@ -244,7 +243,7 @@ Status Executor::startBrief(const Attachments &attachments) {
 }
 
 Status Executor::startLong(const Attachments &attachments) {
-  route(attachments);
+  route(attachments, false);
   std::unique_ptr<Relay> started = relayOf(attachments, dispatchesUntil(fb::Stage::Export),
                                            {sumOf(plan->inputBytes), sumOf(plan->outputBytes)});
   // The application may submit work on its buffers before it waits, and that must come after.
@@ -286,7 +285,7 @@ Result<Timings> Executor::profile(const Attachments &attachments,
     return running->finish(profileOptions.progress);
   };
   checksInputs = needsCheck(attachments);
-  route(attachments);
+  route(attachments, true);
   WAIOPS_TRY(run(dispatchesUntil(fb::Stage::Import), {.opening = sumOf(plan->inputBytes)}));
   if (!isBrief) {
     auto runAlone = [&](const PlannedDispatch &planned) { return run({planned}, {}); };

@@ -23,9 +23,8 @@ public:
 
 private:
   Status allocate(const Plan &wanted);
-  /// Sends to their attachments the ports that need no copy.
-  void route(const Attachments &attachments);
-  bool isRedirected(size_t port) const { return buffers[routes.bufferFor(port)].bytes != 0; }
+  /// Sends to their attachments the ports that need no copy. See Routes::choose().
+  void route(const Attachments &attachments, bool ownBuffersOnly);
 
   /// These take the routes as route() left them.
   std::vector<PlannedDispatch> dispatchesUntil(fb::Stage last) const;

@@ -207,3 +207,12 @@ extern "C" void *__wrap__Znwm(size_t bytes) {
   ++waiops::harness::counts().hostAllocations;
   return __real__Znwm(bytes);
 }
+
+// cpu::ThreadPool::run(), by the name that test/runtime/CMakeLists.txt gives.
+using PoolRun = void(void *pool, uint32_t items, uint32_t seats, const void *work);
+extern "C" PoolRun realPoolRun __asm__("__real_" WAIOPS_POOL_RUN);
+extern "C" PoolRun countedPoolRun __asm__("__wrap_" WAIOPS_POOL_RUN);
+void countedPoolRun(void *pool, uint32_t items, uint32_t seats, const void *work) {
+  ++waiops::harness::counts().dispatches;
+  realPoolRun(pool, items, seats, work);
+}

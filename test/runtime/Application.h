@@ -12,7 +12,8 @@ namespace waiops::harness {
 struct Counts {
   int hostAllocations = 0; ///< By operator new, in the runtime or the test.
   int objects = 0;         ///< Buffers, memory, descriptors, pipelines and recordings.
-  int submissions = 0, copies = 0, dispatches = 0;
+  int submissions = 0, copies = 0;
+  int dispatches = 0; ///< On the CPU: the jobs given to its threads, conversions among them.
 };
 Counts &counts();
 

@@ -98,29 +98,6 @@ TEST_F(OwnDevice, RefusesWhatCannotWork) {
   EXPECT_FAILS(waiops_tensor_read(bytes.get(), &host), WAIOPS_USAGE, "application's buffer");
 }
 
-TEST_F(OwnDevice, AProvenTensorIsNeitherCopiedNorChecked) {
-  constexpr waiops_shape kLarge = {3, 100, 100};
-  Session first = createSession(loadModel(device, tripler(3, 0, 9)));
-  Model second = loadModel(device, tripler(3, 0, 27));
-  Values x(elementsOf(kLarge), 2);
-  Session plain = createSession(second);
-  counts() = {};
-  decode(plain, kLarge, x);
-  Counts fromHost = counts();
-  EXPECT_EQ(fromHost.copies, 2);
-
-  Tensor tensor = createTensor(device);
-  waiops_buffer buffer = bufferOf(x);
-  ASSERT_OK(waiops_tensor_write(tensor.get(), &kLarge, &buffer));
-  ASSERT_OK(decode(first, kLarge, tensor, tensor));
-  Session fed = createSession(second);
-  counts() = {};
-  ASSERT_OK(decode(fed, kLarge, tensor, tensor));
-  EXPECT_EQ(counts().copies, 0);
-  EXPECT_EQ(counts().dispatches, fromHost.dispatches);
-  EXPECT_EQ(valuesOf(tensor), Values(x.size(), 18));
-}
-
 /// Runs frames of two models with a state, a tensor between them, and host buffers at the ends.
 /// Gives the counts of ten that follow the first few.
 Counts countsOfTenFrames(const Device &device, waiops_shape shape) {

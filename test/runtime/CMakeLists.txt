@@ -39,13 +39,17 @@ if(WAIOPS_RUNTIME_ONLY)
   return()
 endif()
 waiops_add_unit_test(runtime-graph-tests
-  SOURCES Application.cpp ApplicationTest.cpp BandsTest.cpp FullyConnectedTest.cpp Harness.cpp
-          SessionTest.cpp
-  LIBS waiops::static WaiopsVulkanHeaders)
+  SOURCES Application.cpp ApplicationTest.cpp BandsTest.cpp FullyConnectedTest.cpp HandOverTest.cpp
+          Harness.cpp SessionTest.cpp
+  LIBS WaiopsRuntime WaiopsVulkanHeaders)
 add_dependencies(runtime-graph-tests waiops-translate)
 set_source_files_properties(Harness.cpp PROPERTIES
                             COMPILE_DEFINITIONS WAIOPS_TRANSLATE="$<TARGET_FILE:waiops-translate>")
-target_link_options(runtime-graph-tests PRIVATE LINKER:--wrap=_Znwm) # operator new, to count it
+# Application.cpp counts the calls of operator new, and of cpu::ThreadPool::run.
+set(pool_run _ZN6waiops3cpu10ThreadPool3runEjjRKSt8functionIFvjjEE)
+target_link_options(runtime-graph-tests PRIVATE LINKER:--wrap=_Znwm,--wrap=${pool_run})
+set_source_files_properties(Application.cpp PROPERTIES
+                            COMPILE_DEFINITIONS WAIOPS_POOL_RUN="${pool_run}")
 if(system_lavapipe)
   add_test(NAME Runtime.TensorsOnSystemLavapipe
            COMMAND ${CMAKE_COMMAND} -E env VK_DRIVER_FILES=${system_lavapipe}

@@ -128,6 +128,19 @@ TEST(Bundle, NamesEachBrokenRule) {
   BROKEN(variant.inputs[0]->element_bytes = 3, "1, 2, 4 or 8");
   BROKEN(variant.inputs[0]->element_bytes = 1, "cannot hold");
   BROKEN(variant.outputs[1]->offset = 1, "differ in their encoding");
+  auto hold = [](fb::VariantT &variant) -> fb::HeldT & {
+    fb::HeldT &held = *(variant.inputs[0]->held = std::make_unique<fb::HeldT>());
+    held.buffer = Held;
+    held.element_bytes = held.pixel_bytes = 4;
+    held.edge_dispatch = Import;
+    held.end_dispatch = Bias;
+    return held;
+  };
+  BROKEN(hold(variant).buffer = Weight, "not a decode's");
+  BROKEN(hold(variant).element_bytes = 0, "do not fit its channels");
+  BROKEN(hold(variant).pixel_bytes = 0, "do not fit its channels");
+  BROKEN(hold(variant).edge_dispatch = Add, "do not include its import");
+  BROKEN(hold(variant).end_dispatch = 99, "do not include its import");
 }
 
 CheckedSize compute(Operation operation, int64_t a, int64_t b) {

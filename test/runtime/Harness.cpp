@@ -93,7 +93,7 @@ std::string runningSum(int64_t channels) {
                     {"op": "clamp", "in": ["t"], "out": ["y"], "hi": 1000})");
 }
 
-Model loadModel(const Device &device, const std::string &graph) {
+std::vector<uint8_t> compile(const Device &device, const std::string &graph) {
   const char *kept = std::getenv("WAIOPS_TEST_BUNDLES");
   std::string stem = kept ? joinText(kept, "/", hashOf(graph))
                           : joinText(testing::TempDir(), "waiops-graph-", getpid());
@@ -103,13 +103,23 @@ Model loadModel(const Device &device, const std::string &graph) {
     std::ofstream(source) << graph;
     translate({source, "--emit-bundle", "--no-base", "--target", target, "-o", path});
   }
-  waiops_bundle *bundle = nullptr;
-  must(waiops_bundle_open_file(path.c_str(), &bundle));
-  std::shared_ptr<waiops_bundle> owner(bundle, waiops_bundle_release);
+  std::ifstream file(path, std::ios::binary);
+  std::vector<uint8_t> bytes(std::istreambuf_iterator<char>(file), {});
   if (!kept) {
     std::filesystem::remove(source);
     std::filesystem::remove(path);
   }
+  return bytes;
+}
+
+Model loadModel(const Device &device, const std::string &graph) {
+  return loadModel(device, compile(device, graph));
+}
+
+Model loadModel(const Device &device, const std::vector<uint8_t> &bytes) {
+  waiops_bundle *bundle = nullptr;
+  must(waiops_bundle_open(bytes.data(), bytes.size(), &bundle));
+  std::shared_ptr<waiops_bundle> owner(bundle, waiops_bundle_release);
   waiops_model *model = nullptr;
   must(waiops_model_load(device.get(), bundle, nullptr, &model));
   return {model, waiops_model_release};

@@ -40,6 +40,8 @@ std::string runningSum(int64_t channels);
 
 /// Compiles with waiops-translate. With WAIOPS_TEST_BUNDLES set to a folder, bundles are kept and
 /// looked for there, so that the tests can run on a machine that has no compiler.
+std::vector<uint8_t> compile(const Device &device, const std::string &graph);
+Model loadModel(const Device &device, const std::vector<uint8_t> &bundle);
 Model loadModel(const Device &device, const std::string &graph);
 /// It poisons its memory before each decode.
 Session createSession(const Model &model, bool callerWorkspace = false);
