@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from . import _files, _program
 from ._errors import error
 from ._files import PathLike
+from ._json import plain
 
 
 @dataclass(frozen=True)
@@ -118,14 +117,7 @@ def target_flag(target: str, scratch_file: Path) -> str:
 
 
 def to_json(document: Mapping[str, Any]) -> bytes:
-    def plain(value: Any) -> Any:
-        if isinstance(value, np.ndarray | np.generic):
-            return value.tolist()
-        if isinstance(value, Mapping):
-            return dict(value)
-        raise TypeError(f"a {type(value).__name__} has no JSON form")
-
     try:
         return json.dumps(document, default=plain, allow_nan=False).encode()
     except (TypeError, ValueError) as cause:
-        raise error("usage", f"the graph cannot be written as JSON: {cause}") from cause
+        raise error("usage", f"the graph has no JSON form: {cause}") from cause

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import _json
 from ._verify_rules import config_for
 
 __all__ = ["Verdict", "VerifyError", "config_for", "verify_data"]
@@ -88,12 +89,11 @@ def _tensor(values: ArrayLike | None, role: str, name: str, configured: object) 
     return tensor
 
 
-def _plain(value: object) -> object:
-    if isinstance(value, np.generic | np.ndarray):
-        return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    raise VerifyError(f"bad config: {value!r} cannot be written as JSON")
+def _text_of(config: Mapping[str, Any] | str) -> str:
+    try:
+        return config if isinstance(config, str) else json.dumps(config, default=_json.plain)
+    except (TypeError, ValueError) as cause:
+        raise VerifyError(f"bad config: {cause}") from cause
 
 
 def _configured_types(text: str) -> dict[str, object] | None:
@@ -121,7 +121,7 @@ def verify_data(
 
     Raises VerifyError if nothing could be judged. Other threads run during the check.
     """
-    text = config if isinstance(config, str) else json.dumps(config, default=_plain)
+    text = _text_of(config)
     types = _configured_types(text) or {}
     if name is None:
         if len(types) > 1:
