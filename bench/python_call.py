@@ -3,17 +3,19 @@
 
 The graph does almost nothing, so that the difference is not lost in its time. C calls and Python
 calls alternate, so that both meet the same machine, and the table has the median difference in the
-calling thread's CPU time.
+calling thread's CPU time. PyTorch's tensors are timed too where it is installed.
 """
 
 import argparse
 import ctypes
+import importlib.util
 import os
 import statistics
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,69 +33,86 @@ class Foreign:
         self.__dlpack__ = array.__dlpack__
 
 
-class Peer:
-    """python_call.c, on the same bundle."""
-
-    def __init__(self, bundle: waiops.Bundle, device: str, folder: Path) -> None:
-        libraries, library = ROOT / "build" / "lib", folder / "peer.so"
-        flags = ["-std=c99", "-O2", "-shared", "-fPIC", f"-I{ROOT}/runtime/include"]
-        flags += [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lwaiops"]
-        source = Path(__file__).with_suffix(".c")
-        subprocess.run(
-            [os.environ.get("CC", "clang-22"), source, "-o", library, *flags], check=True
-        )
-        bundle.save(folder / "model.waib")
-
-        functions, pointer = ctypes.CDLL(str(library)), ctypes.c_void_p
-        functions.openSession.restype = pointer
-        self.session = functions.openSession(bytes(folder / "model.waib"), device == "cpu")
-        self.time_decode = functions.timeDecode
-        self.time_decode.argtypes = pointer, ctypes.c_int, pointer, pointer
-        self.time_decode.restype = ctypes.c_double
+def build_peer(folder: Path) -> ctypes.CDLL:
+    libraries, library = ROOT / "build" / "lib", folder / "peer.so"
+    flags = ["-std=c99", "-O2", "-shared", "-fPIC", f"-I{ROOT}/runtime/include"]
+    flags += [f"-L{libraries}", f"-Wl,-rpath,{libraries}", "-lwaiops"]
+    source = Path(__file__).with_suffix(".c")
+    subprocess.run([os.environ.get("CC", "clang-22"), source, "-o", library, *flags], check=True)
+    peer, pointer = ctypes.CDLL(str(library)), ctypes.c_void_p
+    peer.openPeer.restype = pointer
+    peer.timeDecode.argtypes = pointer, ctypes.c_int64, ctypes.c_size_t, pointer, pointer
+    peer.timeDecode.restype = ctypes.c_double
+    return peer
 
 
-def measure(model: waiops.Model, peer: Peer, side: int, count: int) -> list[float]:
+class Pair:
+    """A graph that clamps, and may crop by a scalar, in Python and in python_call.c."""
+
+    def __init__(self, peer: ctypes.CDLL, device: str, file: Path, crops: bool) -> None:
+        g = waiops.Builder()
+        x = g.input("x", 3, 0, 255)
+        if crops:
+            side = g.scalar("side", 1, 1 << 16)
+            x = g.crop(x, y=0, x=0, h=side, w=side)
+        g.output(g.clamp(x, 1, 255))
+        self.model = waiops.load(g.build(), device, threads=1)
+        self.model.bundle.save(file)
+        self.time_c = partial(peer.timeDecode, peer.openPeer(bytes(file), device == "cpu"))
+
+
+def difference(python: Callable[[], object], time_c: Callable[[], float], count: int) -> float:
+    differences = []
+    for _ in range(count):
+        in_c = time_c()
+        start = time.thread_time_ns()
+        python()
+        differences.append((time.thread_time_ns() - start) / 1e3 - in_c)
+    return statistics.median(differences)
+
+
+def measure(plain: Pair, cropping: Pair, side: int, count: int) -> dict[str, str]:
     """The C call's microseconds, and what each kind of Python call adds."""
+    model = plain.model
     x: Any = np.ones((3, side, side), np.uint8)
     out = x.copy()
-    arguments = peer.session, side, x.ctypes.data, out.ctypes.data
-    foreign, sequence = Foreign(x), model.sequence()
-    calls: list[Callable[[], object]] = [
-        lambda: model(x),
-        lambda: model(foreign),
-        lambda: model(x=x, out=out),
-        lambda: sequence(x),
-    ]
-    in_c, added = [], []
-    for call in calls:
-        differences = []
-        for _ in range(count):
-            in_c.append(peer.time_decode(*arguments))
-            start = time.thread_time_ns()
-            call()
-            differences.append((time.thread_time_ns() - start) / 1e3 - in_c[-1])
-        added.append(statistics.median(differences))
-    return [statistics.median(in_c), *added]
+    foreign, batch, sequence = Foreign(x), x[np.newaxis], model.sequence()
+    resident = model(x, resident=True)
+    on_host = partial(plain.time_c, side, 0, x.ctypes.data, out.ctypes.data)
+    with_scalar = partial(cropping.time_c, side, 1, x.ctypes.data, out.ctypes.data)
+    on_device = partial(plain.time_c, side, 0, None, None)
+    plain.time_c(side, 0, x.ctypes.data, None)
+    calls: dict[str, tuple[Callable[[], object], Callable[[], float]]] = {
+        "`model(x)`": (lambda: model(x), on_host),
+        "a batch of one": (lambda: model(batch), on_host),
+        "DLPack": (lambda: model(foreign), on_host),
+        "by name, with `out`": (lambda: model(x=x, out=out), on_host),
+        "a scalar by name": (lambda: cropping.model(x, side=side), with_scalar),
+        "a sequence": (lambda: sequence(x), on_host),
+        "`Tensor` to `Tensor`": (lambda: model(resident, resident=True), on_device),
+    }
+    if importlib.util.find_spec("torch"):
+        given, filled = map(importlib.import_module("torch").from_numpy, (x, out))
+        calls["PyTorch's, in and `out`"] = lambda: model(given, out=filled), on_host
+    column = {"the C call": f"{statistics.median(on_host() for _ in range(count)):.1f}"}
+    return column | {name: f"{difference(*pair, count):+.1f}" for name, pair in calls.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "vulkan"], default="cpu")
-    parser.add_argument("--sides", type=int, nargs="+", default=[8, 64, 128, 512])
-    parser.add_argument("--calls", type=int, default=100, help="of each kind, at each size")
+    parser.add_argument("--sides", type=int, nargs="+", default=[8, 128, 512])
+    parser.add_argument("--calls", type=int, default=50, help="of each kind, at each size")
     arguments = parser.parse_args()
 
-    g = waiops.Builder()
-    g.output(g.clamp(g.input("x", 3, 0, 255), 16, 235))
-    model = waiops.load(g.build(), arguments.device, threads=1)
-    print("| input | C, µs | `model(x)` | DLPack | by name, with `out` | a sequence |")
-    print("|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        peer = Peer(model.bundle, arguments.device, Path(folder))
-        for side in arguments.sides:
-            in_c, *added = measure(model, peer, side, arguments.calls)
-            more = " | ".join(f"{each:+.1f}" for each in added)
-            print(f"| 3×{side}×{side} | {in_c:.1f} | {more} |")
+    with tempfile.TemporaryDirectory() as name:
+        peer, file = build_peer(Path(name)), Path(name) / "model.waib"
+        plain, cropping = (Pair(peer, arguments.device, file, crops) for crops in (False, True))
+    columns = [measure(plain, cropping, side, arguments.calls) for side in arguments.sides]
+    print("| µs |", *(f"3×{side}×{side} |" for side in arguments.sides))
+    print("|---" * (1 + len(columns)) + "|")
+    for row in columns[0]:
+        print(f"| {row} |", *(f"{column[row]} |" for column in columns))
 
 
 if __name__ == "__main__":

@@ -7,14 +7,14 @@ if(NOT SKBUILD)
     set(Python_EXECUTABLE ${venv_python})
   endif()
 endif()
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module QUIET)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module NumPy QUIET)
 if(Python_FOUND)
   execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                   OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   find_package(nanobind CONFIG QUIET)
 endif()
 if(NOT nanobind_FOUND)
-  set(needs "The Python package needs Python 3.11 or later with its headers, and nanobind")
+  set(needs "The Python package needs Python 3.11 or later with its headers, NumPy and nanobind")
   if(SKBUILD)
     message(FATAL_ERROR "${needs}")
   endif()
@@ -23,8 +23,9 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS PROTECT_STACK NB_DOMAIN waiops
-                    extension/Arrays.cpp extension/Module.cpp extension/Session.cpp)
-target_link_libraries(_runtime PRIVATE waiops::static)
+                    extension/Arrays.cpp extension/Call.cpp extension/DLPack.cpp
+                    extension/Module.cpp extension/Session.cpp)
+target_link_libraries(_runtime PRIVATE waiops::static Python::NumPy)
 # The process may hold another OpenSSL, Boost or waiops, which must not meet those linked in here.
 target_link_options(_runtime PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)
 

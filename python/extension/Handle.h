@@ -1,12 +1,20 @@
 // Owning the C API's handles, and turning its statuses into exceptions. Internal.
 #pragma once
 
+#include <nanobind/nanobind.h>
 #include <waiops.h>
 
 #include <memory>
 #include <string>
 
 namespace waiops::python {
+
+namespace nb = nanobind;
+
+/// A driver's names, and so the messages that quote them, need not be UTF-8.
+inline nb::str toStr(std::string_view text) {
+  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
+}
 
 /// Reaches Python as a waiops.Error. It may be thrown without the GIL.
 struct Failure {

@@ -1,10 +1,10 @@
 // waiops._runtime: the C API as Python objects. Its types are in python/waiops/_runtime.pyi.
+#include "python/extension/DLPack.h"
 #include "python/extension/Session.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
 #include <pthread.h>
 
@@ -17,15 +17,12 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 const char *orNull(const Text &text) { return text ? text->c_str() : nullptr; }
 
-/// A driver's names, and so the messages that quote them, need not be UTF-8.
-nb::str toStr(std::string_view text) {
-  return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), text.size(), "replace"));
-}
-
 void raiseFailure(const std::exception_ptr &thrown, void *) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Failure &failure) {
+    if (failure.status == WAIOPS_CANCELLED && PyErr_Occurred())
+      return; // A signal's handler has raised it.
     nb::object error = nb::module_::import_("waiops._errors")
                            .attr("error")(waiops_status_name(failure.status),
                                           toStr(failure.message), toStr(failure.site));
@@ -139,6 +136,13 @@ void bindBundle(nb::module_ &module) {
 }
 
 void bindModel(nb::module_ &module) {
+  auto text = [](const char *waiops_model_info::*field) {
+    return [=](const Model &model) {
+      waiops_model_info info = WAIOPS_INIT(waiops_model_info);
+      check(waiops_model_describe(model.get(), &info));
+      return toStr(info.*field);
+    };
+  };
   nb::class_<Model>(module, "Model")
       .def(
           "__init__",
@@ -148,11 +152,8 @@ void bindModel(nb::module_ &module) {
             new (self) Model(waiops_model_load, device.get(), bundle.handle.get(), &options);
           },
           "device"_a, "bundle"_a, "variant"_a.none(), WithoutGil())
-      .def_prop_ro("variant", [](const Model &model) {
-        waiops_model_info info = WAIOPS_INIT(waiops_model_info);
-        check(waiops_model_describe(model.get(), &info));
-        return toStr(info.variant);
-      });
+      .def_prop_ro("variant", text(&waiops_model_info::variant))
+      .def_prop_ro("passed_over", text(&waiops_model_info::passed_over));
 }
 
 void bindTensor(nb::module_ &module) {
@@ -169,11 +170,23 @@ void bindTensor(nb::module_ &module) {
       .def("_read", &Tensor::read);
 }
 
-void bindSession(nb::module_ &module) {
-  nb::class_<Session>(module, "Session")
-      .def(nb::init<const Model &, const Bundle &, uint64_t>(), "model"_a, "bundle"_a,
-           "memory_cap"_a)
-      .def("decode", &Session::decode, "inputs"_a, "scalars"_a, "out"_a.none())
+template <class Callee> nb::class_<Callee> bindCallee(nb::module_ &module, const char *name) {
+  return nb::class_<Callee>(module, name)
+      .def(
+          "call",
+          [](Callee &callee, nb::tuple inputs, nb::handle scalars, nb::handle resident,
+             nb::handle out, nb::dict named) {
+            return callee.call({std::move(inputs), scalars, resident, out, std::move(named)});
+          },
+          "inputs"_a, "scalars"_a.none(), "resident"_a.none(), "out"_a.none(), "named"_a);
+}
+
+void bindSessions(nb::module_ &module) {
+  bindCallee<SessionPool>(module, "SessionPool")
+      .def(nb::init<const Model &, const Bundle &, uint64_t, nb::callable>(), "model"_a, "bundle"_a,
+           "memory_cap"_a, "new_tensor"_a, nb::keep_alive<1, 2>())
+      .def("open", [](const SessionPool &pool) { return pool.open().release(); });
+  bindCallee<Session>(module, "Session")
       .def("reset_state", &Session::resetState)
       .def("read_state", &Session::readState, "index"_a)
       .def("write_state", &Session::writeState, "index"_a, "array"_a)
@@ -192,11 +205,12 @@ NB_MODULE(_runtime, module) {
   // Python does not promise to free what is alive at exit, and a library prints nothing.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(raiseFailure);
+  importNumpy();
   module.attr("version") = waiops_version();
   module.def("bfloat16_bits", bfloat16Bits, "tensor"_a);
   bindDevices(module);
   bindBundle(module);
   bindModel(module);
   bindTensor(module);
-  bindSession(module);
+  bindSessions(module);
 }

@@ -1,142 +1,81 @@
 #include "python/extension/Session.h"
 
+#include <unistd.h>
+
 namespace waiops::python {
 namespace {
 
-std::vector<waiops_type> typesOf(const Bundle &bundle, waiops_role role, size_t count) {
-  std::vector<waiops_type> types;
-  for (size_t index = 0; index < count; ++index) {
-    waiops_value_info info = WAIOPS_INIT(waiops_value_info);
-    check(waiops_bundle_value_info(bundle.handle.get(), role, index, &info));
-    types.push_back(narrowestType(info.lo, info.hi));
-  }
-  return types;
+/// Lets Ctrl-C end a long decode. The exception that a handler raises waits in the thread's state.
+int runSignalHandlers(void *, double) {
+  // Only the first thread runs them, and the others need not queue for the GIL to learn that.
+  if (gettid() != getpid())
+    return 0;
+  nb::gil_scoped_acquire acquired;
+  return PyErr_CheckSignals();
 }
 
 waiops_status createSession(waiops_model *model, uint64_t memoryCap, waiops_session **session) {
   waiops_session_options options = WAIOPS_INIT(waiops_session_options);
   options.memory_cap = memoryCap;
+  options.progress = runSignalHandlers;
   return waiops_session_create(model, &options, session);
 }
 
-std::string toText(waiops_shape shape) {
-  return "(" + std::to_string(shape.channels) + ", " + std::to_string(shape.height) + ", " +
-         std::to_string(shape.width) + ")";
-}
-
-void requireShape(const Readable &out, size_t index, waiops_shape wanted) {
-  waiops_shape given = shapeOf(out);
-  if (given.channels != wanted.channels || given.height != wanted.height ||
-      given.width != wanted.width)
-    throw Failure{WAIOPS_USAGE, "out has the shape " + toText(given) + ", and output " +
-                                    std::to_string(index) + " has " + toText(wanted)};
-}
-
-/// One of a decode's inputs or outputs. The caller's list keeps a Tensor alive.
-struct Operand {
-  Readable array;
-  const Tensor *tensor = nullptr;
+/// Calls a function as it goes out of scope.
+template <class Function> struct AtExit {
+  Function function;
+  ~AtExit() { function(); }
 };
-
-/// `Array` says whether the arrays are to be written.
-template <class Array> std::vector<Operand> operandsOf(nb::handle list) {
-  std::vector<Operand> operands;
-  for (nb::handle item : list) {
-    if (nb::isinstance<Tensor>(item))
-      operands.push_back({.tensor = nb::cast<const Tensor *>(item)});
-    else
-      operands.push_back({Readable(nb::cast<Array>(item, /*convert=*/false))});
-  }
-  return operands;
-}
-
-waiops_status bindInput(waiops_session *session, size_t index, const Operand &input) {
-  if (input.tensor)
-    return waiops_session_bind_input_tensor(session, index, input.tensor->get());
-  waiops_buffer buffer = bufferOf(input.array);
-  return waiops_session_bind_input(session, index, &buffer);
-}
-
-waiops_status bindOutput(waiops_session *session, size_t index, const Operand &output,
-                         waiops_shape shape) {
-  if (output.tensor)
-    return waiops_session_bind_output_tensor(session, index, output.tensor->get());
-  requireShape(output.array, index, shape);
-  waiops_buffer buffer = bufferOf(output.array);
-  return waiops_session_bind_output(session, index, &buffer);
-}
 
 } // namespace
 
-Session::Session(const Model &model, const Bundle &bundle, uint64_t memoryCap)
-    : handle(createSession, model.get(), memoryCap),
-      outputTypes(typesOf(bundle, WAIOPS_ROLE_OUTPUT, bundle.info.output_count)),
-      stateTypes(typesOf(bundle, WAIOPS_ROLE_STATE, bundle.info.state_count)) {}
+Session::Session(const Model &model, std::shared_ptr<const Signature> signature, uint64_t memoryCap)
+    : handle(createSession, model.get(), memoryCap), signature(std::move(signature)) {}
 
 template <class Work> void Session::withoutGil(Work work) {
   waiops_session *session = handle.get();
+  if (user == std::this_thread::get_id())
+    throw Failure{WAIOPS_USAGE, "a signal's handler cannot use the sequence that it interrupted"};
   nb::gil_scoped_release released;
   std::lock_guard lock(turn);
+  user = std::this_thread::get_id();
+  AtExit leave{[&] { user = std::thread::id(); }};
   work(session);
 }
 
-nb::tuple Session::decode(const nb::list &inputs, const std::vector<int64_t> &scalars,
-                          nb::handle out) {
-  std::vector<Operand> operands = operandsOf<Readable>(inputs), given;
-  if (!out.is_none())
-    given = operandsOf<Writable>(out);
-  std::vector<NewArray> made;
+nb::object Session::call(const Arguments &arguments, bool resetFirst) {
+  std::optional<Call> call = Call::of(*signature, arguments);
+  if (!call)
+    return nb::none();
   withoutGil([&](waiops_session *session) {
-    std::vector<waiops_shape> shapes;
-    for (const Operand &input : operands)
-      shapes.push_back(input.tensor ? input.tensor->describe().shape : shapeOf(input.array));
-    check(waiops_session_reshape(session, shapes.data(), shapes.size(), scalars.data(),
-                                 scalars.size()));
-    for (size_t index = 0; index < operands.size(); ++index)
-      check(bindInput(session, index, operands[index]));
-    for (size_t index = 0; index < outputTypes.size(); ++index) {
-      waiops_shape shape;
-      check(waiops_session_output_shape(session, index, &shape));
-      if (given.empty()) {
-        waiops_buffer buffer = made.emplace_back(shape, outputTypes[index]).buffer();
-        check(waiops_session_bind_output(session, index, &buffer));
-      } else {
-        check(bindOutput(session, index, given.at(index), shape));
-      }
-    }
-    check(waiops_session_submit(session));
-    check(waiops_session_wait(session));
+    if (resetFirst)
+      check(waiops_session_reset_state(session));
+    call->run(session);
   });
-  if (!given.empty())
-    return nb::tuple(out);
-  nb::list results;
-  for (NewArray &array : made)
-    results.append(array.release());
-  return nb::tuple(results);
+  return call->results();
 }
 
 void Session::resetState() {
   withoutGil([](waiops_session *session) { check(waiops_session_reset_state(session)); });
 }
 
-std::optional<NumpyArray> Session::readState(size_t index) {
+nb::object Session::readState(size_t index) {
   std::optional<NewArray> array;
   withoutGil([&](waiops_session *session) {
     waiops_shape shape;
     check(waiops_session_state_shape(session, index, &shape));
     if (shape.channels == 0)
       return;
-    waiops_buffer buffer = array.emplace(shape, stateTypes[index]).buffer();
+    waiops_buffer buffer = array.emplace(shape, signature->states[index]).buffer();
     check(waiops_session_read_state(session, index, &buffer));
   });
-  return array ? std::optional(array->release()) : std::nullopt;
+  return array ? array->release() : nb::none();
 }
 
-void Session::writeState(size_t index, const Readable &array) {
+void Session::writeState(size_t index, nb::handle given) {
+  Array array = Array::require(given);
   withoutGil([&](waiops_session *session) {
-    waiops_shape shape = shapeOf(array);
-    waiops_buffer buffer = bufferOf(array);
-    check(waiops_session_write_state(session, index, &shape, &buffer));
+    check(waiops_session_write_state(session, index, &array.shape, &array.buffer));
   });
 }
 
@@ -172,6 +111,24 @@ void Session::restoreState(const nb::bytes &saved) {
   size_t size = saved.size();
   withoutGil(
       [&](waiops_session *session) { check(waiops_session_restore_state(session, bytes, size)); });
+}
+
+SessionPool::SessionPool(const Model &model, const Bundle &bundle, uint64_t memoryCap,
+                         nb::callable newTensor)
+    : model(model), signature(std::make_shared<Signature>(bundle, std::move(newTensor))),
+      memoryCap(memoryCap) {}
+
+std::unique_ptr<Session> SessionPool::open() const {
+  return std::make_unique<Session>(model, signature, memoryCap);
+}
+
+nb::object SessionPool::call(const Arguments &arguments) {
+  if (idle.empty())
+    idle.push_back(open());
+  std::unique_ptr<Session> session = std::move(idle.back());
+  idle.pop_back();
+  AtExit giveBack{[&] { idle.push_back(std::move(session)); }};
+  return session->call(arguments, !signature->states.empty());
 }
 
 } // namespace waiops::python

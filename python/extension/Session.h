@@ -1,25 +1,26 @@
-// A session of the C API, on which Python's threads may take turns. Internal.
+// Sessions of the C API, which Python's threads may share. Internal.
 #pragma once
 
-#include "python/extension/Tensor.h"
+#include "python/extension/Call.h"
 
+#include <atomic>
 #include <mutex>
-#include <vector>
+#include <thread>
 
 namespace waiops::python {
 
-/// Every method is called with the GIL, and gives it up once: taking it back can cost a whole
-/// switching interval when other threads are busy.
+/// Threads take turns. Every method is called with the GIL, and gives it up once: taking it back
+/// can cost a whole switching interval when other threads are busy.
 class Session {
 public:
-  Session(const Model &model, const Bundle &bundle, uint64_t memoryCap);
+  Session(const Model &model, std::shared_ptr<const Signature> signature, uint64_t memoryCap);
 
-  /// Each input, and each of `out` unless that is None, is an array or a Tensor. Gives `out`,
-  /// filled, or else new arrays.
-  nb::tuple decode(const nb::list &inputs, const std::vector<int64_t> &scalars, nb::handle out);
+  /// The outputs, or None if there is no Call::of() these arguments.
+  nb::object call(const Arguments &arguments, bool resetFirst = false);
   void resetState();
-  std::optional<NumpyArray> readState(size_t index);
-  void writeState(size_t index, const Readable &array);
+  /// None while the state stands at its `init`.
+  nb::object readState(size_t index);
+  void writeState(size_t index, nb::handle given);
   /// False while the state stands at its `init`.
   bool getState(size_t index, Tensor &tensor);
   void setState(size_t index, const Tensor &tensor);
@@ -30,8 +31,29 @@ private:
   template <class Work> void withoutGil(Work work);
 
   DeviceHandle<waiops_session, waiops_session_release> handle;
-  std::vector<waiops_type> outputTypes, stateTypes;
+  std::shared_ptr<const Signature> signature;
   std::mutex turn;
+  std::atomic<std::thread::id> user; ///< The thread whose turn it is.
+};
+
+/// A model's sessions. The GIL guards it.
+class SessionPool {
+public:
+  /// The model must outlive it.
+  SessionPool(const Model &model, const Bundle &bundle, uint64_t memoryCap, nb::callable newTensor);
+  SessionPool(const SessionPool &) = delete;
+  SessionPool &operator=(const SessionPool &) = delete;
+
+  /// As Session::call(), on a session that no other call is using, from the states' `init`.
+  nb::object call(const Arguments &arguments);
+  /// One for the caller to keep.
+  std::unique_ptr<Session> open() const;
+
+private:
+  const Model &model;
+  std::shared_ptr<const Signature> signature;
+  uint64_t memoryCap;
+  std::vector<std::unique_ptr<Session>> idle;
 };
 
 } // namespace waiops::python

@@ -18,14 +18,13 @@ public:
   }
 
   /// These two are called with the GIL, and give it up.
-  void write(const Readable &array) {
+  void write(nb::handle given) {
+    Array array = Array::require(given);
     nb::gil_scoped_release released;
-    waiops_shape shape = shapeOf(array);
-    waiops_buffer buffer = bufferOf(array);
-    check(waiops_tensor_write(get(), &shape, &buffer));
+    check(waiops_tensor_write(get(), &array.shape, &array.buffer));
   }
 
-  NumpyArray read() const {
+  nb::object read() const {
     waiops_tensor_info info = describe();
     NewArray array(info.shape, narrowestType(info.lo, info.hi));
     {

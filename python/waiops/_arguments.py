@@ -10,8 +10,6 @@ from ._bundle import Bundle
 from ._errors import Error, error
 from ._tensors import Array, ScalarInfo, TensorInfo, as_array
 
-_INTEGERS = frozenset(np.dtype(kind + size) for kind in "iu" for size in "1248")
-
 
 def arrange(
     bundle: Bundle, inputs: Sequence[Any], scalars: Any, named: Mapping[str, Any]
@@ -66,14 +64,6 @@ def _scalar(number: int, value: Any) -> int:
     if not -(2**63) <= integer < 2**63:
         raise error("field_range", f"{integer} does not fit 64 bits", f"scalar:{number}")
     return integer
-
-
-def are_plain(inputs: Sequence[Any]) -> bool:
-    """Whether all are dense (C, H, W) integers, which readable() would leave as they are."""
-    for x in inputs:
-        if not (type(x) is np.ndarray and x.ndim == 3 and x.dtype in _INTEGERS and x.flags.carray):
-            return False
-    return True
 
 
 def readable(tensor: Any, info: TensorInfo | None) -> Array:

@@ -1,5 +1,6 @@
 """Exceptions. Each carries the runtime's code, and a refusal its site (SPEC §1)."""
 
+import sys
 from typing import Any
 
 REFUSAL_CODES = frozenset(
@@ -8,11 +9,16 @@ REFUSAL_CODES = frozenset(
 )
 
 
+def printable(text: str) -> str:
+    """Names come from a graph's file, and must not reach a terminal as commands to it."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+
+
 class Error(Exception):
     """Any failure of waiops. `site` is None unless it is a refusal."""
 
     def __init__(self, code: str, message: str, site: str | None = None) -> None:
-        super().__init__(f"{code} at {site}: {message}" if site else message)
+        super().__init__(printable(f"{code} at {site}: {message}" if site else message))
         self.code = code
         self.message = message
         self.site = site
@@ -63,3 +69,11 @@ _CLASSES: dict[str, type[Error]] = dict.fromkeys(REFUSAL_CODES, Refusal) | {
 def error(code: str, message: str, site: str | None = None) -> Error:
     """The exception for a code. The extension calls this too."""
     return _CLASSES.get(code, Error)(code, message, site or None)
+
+
+def callers_level() -> int:
+    """The `stacklevel` at which a warning names the line that called into this package."""
+    level, frame = 1, sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        level, frame = level + 1, frame.f_back
+    return level

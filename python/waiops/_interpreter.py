@@ -10,36 +10,28 @@ from ._errors import error
 from ._tensors import Array
 
 
-class InterpreterSession:
-    """As the extension's Session, but every decode is a sequence's first."""
-
-    def __init__(self, bundle: Bundle) -> None:
-        self._bundle = bundle
-
-    def decode(
-        self, inputs: Sequence[Array], scalars: Sequence[int], out: Sequence[Array] | None
-    ) -> tuple[Array, ...]:
-        bundle = self._bundle
-        if len(inputs) != len(bundle.inputs):
-            raise _arguments.miscount("input", len(inputs), len(bundle.inputs))
-        if len(scalars) != len(bundle.scalars):
-            raise _arguments.miscount("scalar", len(scalars), len(bundle.scalars))
-        with _program.scratch_folder() as folder:
-            flags = [f"--scalar={value}" for value in scalars]
-            for number, array in enumerate(inputs):
-                np.save(folder / f"in{number}.npy", array)
-                flags.append(f"--input={folder}/in{number}.npy")
-            files = [folder / f"out{number}.npy" for number in range(len(bundle.outputs))]
-            flags += [f"--output={file}" for file in files]
-            _program.run("run", bundle.graph._write_into(folder), "--device=interp", *flags)
-            results = tuple(np.load(file) for file in files)
-        if out is None:
-            return results
-        for to, result, info in zip(out, results, bundle.outputs, strict=True):
-            held = np.iinfo(to.dtype)
-            if to.shape != result.shape or info.lo < held.min or held.max < info.hi:
-                wanted_out = f"the shape {result.shape} and a type that holds {info.lo}..{info.hi}"
-                raise error("usage", f"out for '{info.name}' needs {wanted_out}")
-        for to, result in zip(out, results, strict=True):
-            to[...] = result
-        return tuple(out)
+def interpret(
+    bundle: Bundle, inputs: Sequence[Array], scalars: Sequence[int], out: Sequence[Array] | None
+) -> tuple[Array, ...]:
+    """Every decode is a sequence's first."""
+    if len(scalars) != len(bundle.scalars):
+        raise _arguments.miscount("scalar", len(scalars), len(bundle.scalars))
+    with _program.scratch_folder() as folder:
+        flags = [f"--scalar={value}" for value in scalars]
+        for number, array in enumerate(inputs):
+            np.save(folder / f"in{number}.npy", array)
+            flags.append(f"--input={folder}/in{number}.npy")
+        files = [folder / f"out{number}.npy" for number in range(len(bundle.outputs))]
+        flags += [f"--output={file}" for file in files]
+        _program.run("run", bundle.graph._write_into(folder), "--device=interp", *flags)
+        results = tuple(np.load(file) for file in files)
+    if out is None:
+        return results
+    for to, result, info in zip(out, results, bundle.outputs, strict=True):
+        held = np.iinfo(to.dtype)
+        if to.shape != result.shape or info.lo < held.min or held.max < info.hi:
+            wanted_out = f"the shape {result.shape} and a type that holds {info.lo}..{info.hi}"
+            raise error("usage", f"out for '{info.name}' needs {wanted_out}")
+    for to, result in zip(out, results, strict=True):
+        to[...] = result
+    return tuple(out)

@@ -15,6 +15,7 @@ from ._bundle import Bundle, Source, open_source
 from ._errors import error
 from ._files import PathLike
 from ._graph import Certificate
+from ._interpreter import interpret
 from ._placement import Options, Placement, place
 from ._resident import Tensor
 from ._tensors import Array, ScalarInfo, TensorInfo, TensorLike
@@ -26,6 +27,8 @@ class _Decoder(ABC):
     """What a model and a sequence share: how they are called."""
 
     bundle: Bundle
+    _native: _runtime.SessionPool | _runtime.Session | None
+    """None on the interpreter, and until a model is placed."""
 
     def __call__(
         self,
@@ -67,14 +70,14 @@ class _Decoder(ABC):
         real: bool,
         resident: bool,
         out: Any,
-        named: Mapping[str, Any],
+        named: dict[str, Any],
     ) -> tuple[Any, ...]:
+        # The extension takes any call that needs no conversion. The rest are made into such calls.
+        if not real and (native := self._native) is not None:
+            if (results := native.call(inputs, scalars, resident, out, named)) is not None:
+                return results
         bundle = self.bundle
         values: list[int] = []
-        # A long decode evicts Python from the caches, so the usual call touches little code.
-        if not (named or real or resident) and scalars is out is None:
-            if _arguments.are_plain(inputs):
-                return self._run([*inputs], values, None)
         if named or scalars is not None:
             inputs, values = _arguments.arrange(bundle, inputs, scalars, named)
         if len(inputs) != len(bundle.inputs):
@@ -87,7 +90,7 @@ class _Decoder(ABC):
             raise error("usage", "give at most one of real, resident and out")
         if resident:
             arrays = [a if a.ndim == 3 else _arguments.single(a, None) for a in arrays]
-            return self._run(arrays, values, [self._placed().new_tensor() for _ in bundle.outputs])
+            return self._run(arrays, values, None, resident=True)
         targets = None if out is None else _arguments.writable(out, bundle.outputs)
         if real and not any(info.scale for info in bundle.outputs):
             raise error("usage", "real=True needs a scale, and the graph's meta.io gives none")
@@ -123,16 +126,24 @@ class _Decoder(ABC):
                     batch[0] = array
         return tuple(out or ())
 
+    def _run(
+        self, inputs: list[Any], scalars: list[int], out: list[Any] | None, resident: bool = False
+    ) -> tuple[Any, ...]:
+        native = self._native or self._placed().sessions
+        if native is None:
+            if resident:
+                self._placed().device_for_tensors()
+            return interpret(self.bundle, inputs, scalars, out)
+        results = native.call(tuple(inputs), scalars, resident, out, {})
+        if results is None:
+            raise error("usage", "the runtime cannot use these tensors where they lie")
+        return results
+
     @abstractmethod
     def _placed(self) -> Placement: ...
 
     @abstractmethod
     def _check_batch(self, count: int) -> None: ...
-
-    @abstractmethod
-    def _run(
-        self, inputs: list[Any], scalars: list[int], out: list[Any] | None
-    ) -> tuple[Any, ...]: ...
 
 
 class Model(_Decoder):
@@ -144,8 +155,7 @@ class Model(_Decoder):
     def __init__(self, bundle: Bundle, options: Options, placement: Placement | None) -> None:
         self.bundle = bundle
         self._options = options
-        self._placement = placement
-        self._placing = threading.Lock()
+        self._start_with(placement)
         _models.add(self)
 
     @property
@@ -207,26 +217,19 @@ class Model(_Decoder):
         where = self.device if self._placement else self._options.device
         return f"<waiops.Model ({inputs}) -> ({outputs}) on {where}>"
 
+    def _start_with(self, placement: Placement | None) -> None:
+        self._placement = placement
+        self._native = placement.sessions if placement else None
+        self._placing = threading.Lock()
+
     def _placed(self) -> Placement:
         with self._placing:
             self._placement = self._placement or place(self.bundle, self._options)
+            self._native = self._placement.sessions
             return self._placement
 
     def _check_batch(self, count: int) -> None:
         pass
-
-    def _run(self, inputs: list[Any], scalars: list[int], out: list[Any] | None) -> tuple[Any, ...]:
-        placement = self._placement or self._placed()
-        try:
-            session = placement.idle.pop()
-        except IndexError:
-            session = placement.new_session()
-        try:
-            if self.bundle.states and isinstance(session, _runtime.Session):
-                session.reset_state()
-            return session.decode(inputs, scalars, out)
-        finally:
-            placement.idle.append(session)
 
 
 class Sequence(_Decoder):
@@ -235,10 +238,10 @@ class Sequence(_Decoder):
     def __init__(self, model: Model) -> None:
         self.model = model
         self.bundle = model.bundle
-        session = model._placed().new_session()
-        if not isinstance(session, _runtime.Session):
+        sessions = model._placed().sessions
+        if sessions is None:
             raise error("no_device", "the interpreter runs sequences only in `waiops run`")
-        self._session = session
+        self._native = self._session = sessions.open()
 
     def reset(self) -> None:
         """Starts again: every state goes back to its `init`."""
@@ -291,9 +294,6 @@ class Sequence(_Decoder):
         if count != 1:
             raise error("usage", f"a sequence takes one frame at a time, and not {count}")
 
-    def _run(self, inputs: list[Any], scalars: list[int], out: list[Any] | None) -> tuple[Any, ...]:
-        return self._session.decode(inputs, scalars, out)
-
 
 def load(
     source: Source,
@@ -336,7 +336,7 @@ _models = weakref.WeakSet[Model]()
 def _forget_parents_placements() -> None:
     """A forked child has none of a device's threads, so its models load again when called."""
     for model in _models:
-        model._placement, model._placing = None, threading.Lock()
+        model._start_with(None)
 
 
 os.register_at_fork(after_in_child=_forget_parents_placements)

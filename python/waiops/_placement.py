@@ -1,16 +1,15 @@
 """Puts a graph or a bundle on a device: which device, which variant, and whether to compile."""
 
 import operator
+import warnings
 from dataclasses import dataclass
+from functools import partial
 
 from . import _devices, _runtime
 from ._bundle import Bundle, compile, graph_of
-from ._errors import CompilerNotFound, DeviceError, error
+from ._errors import CompilerNotFound, DeviceError, callers_level, error, printable
 from ._graph import Graph
-from ._interpreter import InterpreterSession
 from ._resident import Tensor
-
-Session = _runtime.Session | InterpreterSession
 
 
 @dataclass(frozen=True)
@@ -33,26 +32,33 @@ class Options:
 
 
 class Placement:
-    """A bundle that is loaded on a device, and the sessions that no call is using."""
+    """A bundle that is loaded on a device. The interpreter has no device, model or sessions."""
 
     def __init__(self, bundle: Bundle, device: _devices.Device | None, options: Options) -> None:
         self.bundle = bundle
         self.device = device
-        self.model = None
+        self.model = self.sessions = None
         if device:
             self.model = _runtime.Model(device.handle, bundle._handle, options.variant)
-        self.idle: list[Session] = []
-        self._memory = options.memory or 0
+            self.sessions = _runtime.SessionPool(
+                self.model, bundle._handle, options.memory or 0, partial(Tensor, device)
+            )
+            for line in self.model.passed_over.splitlines():
+                if line.endswith("fails the known-answer test"):
+                    _warn_of_fault(device, line, self.model.variant)
 
-    def new_tensor(self) -> Tensor:
+    def device_for_tensors(self) -> _devices.Device:
         if self.device is None:
             raise error("no_device", "the interpreter keeps no tensors")
-        return Tensor(self.device)
+        return self.device
 
-    def new_session(self) -> Session:
-        if self.model is None:
-            return InterpreterSession(self.bundle)
-        return _runtime.Session(self.model, self.bundle._handle, self._memory)
+    def new_tensor(self) -> Tensor:
+        return Tensor(self.device_for_tensors())
+
+
+def _warn_of_fault(device: _devices.Device, fault: object, instead: str) -> None:
+    message = f"on {device.name}, {fault}; using {instead}, which may be slower"
+    warnings.warn(printable(message), RuntimeWarning, stacklevel=callers_level())
 
 
 def place(source: Graph | Bundle, options: Options) -> Placement:
@@ -106,4 +112,6 @@ def _compile_onto(device: _devices.Device, graph: Graph, options: Options) -> Pl
         chosen = options.target or options.variant
         if failure.code != "device_failed" or device.name == "cpu" or chosen:
             raise
-        return attempt("vulkan-base")
+        placement = attempt("vulkan-base")
+        _warn_of_fault(device, failure, "vulkan-base")
+        return placement

@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _runtime
-from ._errors import ClampWarning, error
+from ._errors import ClampWarning, callers_level, error, printable
 
 Array: TypeAlias = NDArray[Any]
 
@@ -52,14 +51,6 @@ def _from_dlpack(tensor: Any, what: str) -> Array:
             return (halves.astype(np.uint32) << 16).view(np.float32)
         message = f"{what} must be a tensor of integers or reals in the CPU's memory: {cause}"
         raise error("usage", message) from cause
-
-
-def _callers_level() -> int:
-    """The `stacklevel` at which a warning names the line that called into this package."""
-    level, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
-        level, frame = level + 1, frame.f_back
-    return level
 
 
 def digest(outputs: TensorLike | Iterable[TensorLike]) -> str:
@@ -106,7 +97,7 @@ class TensorInfo:
         if count := np.count_nonzero(held != exact):
             least, most = ((end - self.zero) * scale for end in (self.lo, self.hi))
             message = f"{count} of the values of '{self.name}' were clamped to {least:g}..{most:g}"
-            warnings.warn(message, ClampWarning, stacklevel=_callers_level())
+            warnings.warn(printable(message), ClampWarning, stacklevel=callers_level())
         return held.astype(self.dtype)
 
     def dequantise(self, integers: TensorLike) -> NDArray[np.float32]:

@@ -4,6 +4,7 @@
 
 import ctypes
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -221,6 +222,53 @@ def test_real_values(fails, tmp_path):
     assert caught[0].filename == __file__
     with fails(UsageError, "usage", match="NaN"):
         model([[np.nan]])
+
+
+def test_calls_that_convert_nothing_stay_in_the_extension(graphs, monkeypatch):
+    """That is what keeps their cost far below 50 microseconds."""
+    model = waiops.load(graphs / "difference.json", "cpu")
+    a, b, out = np.array([[[9, 8, 7]]]), np.array([[1, 2, 3]], "q"), np.empty((1, 1, 2), "i4")
+    resident = model.upload(a)
+    monkeypatch.setattr(waiops._model, "_arguments", None)
+    for call in model, model.sequence():
+        assert call(a, b, scalars=[np.int8(2)]).tolist() == [[[8, 6]]]
+        assert call(b=OnlyDLPack(b), a=a[None], scalars={"width": 2}).tolist() == [[[[8, 6]]]]
+        assert call(resident, b, width=2, resident=True).numpy().tolist() == [[[8, 6]]]
+        assert call(b, a, width=2, out=out) is out and out.tolist() == [[[-8, -6]]]
+        assert call(a, b, width=2, out=[OnlyDLPack(out)]).tolist() == out.tolist() == [[[8, 6]]]
+
+
+def test_a_type_with_dlpacks_table_of_c_functions(model, x):
+    pointer, api = ctypes.c_void_p, ctypes.pythonapi
+    opened = ctypes.PYFUNCTYPE(pointer, ctypes.py_object, ctypes.c_char_p)
+    sealed = ctypes.PYFUNCTYPE(ctypes.py_object, pointer, ctypes.c_char_p, pointer)
+    renamed = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.c_char_p)
+
+    @ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.py_object, ctypes.POINTER(pointer))
+    def lend(tensor, lent):
+        capsule = tensor.array.__dlpack__(max_version=(1, 0))
+        lent[0] = opened(("PyCapsule_GetPointer", api))(capsule, b"dltensor_versioned")
+        return renamed(("PyCapsule_SetName", api))(capsule, b"used_dltensor_versioned")
+
+    # Version 1.3, no earlier table, no allocator, and the function that lends.
+    table = (pointer * 4)(1 | 3 << 32, None, None, ctypes.cast(lend, pointer))
+
+    class Native:
+        __dlpack_c_exchange_api__ = sealed(("PyCapsule_New", api))(
+            table, b"dlpack_exchange_api", None
+        )
+
+        def __init__(self, array):
+            self.array = array
+
+    view, out = x[:, ::-1, 1::2], np.empty((2, 3, 4, 3), np.int16)
+    holders = sys.getrefcount(view)
+    assert_equal(model(Native(view), out=[Native(each) for each in out]), expected(view))
+    assert_equal(out, expected(view))
+    assert sys.getrefcount(view) == holders
+    out.flags.writeable = False
+    with pytest.raises(UsageError):
+        model(x[..., :3], out=[Native(each) for each in out])
 
 
 def test_bfloat16():

@@ -4,6 +4,7 @@
 
 import multiprocessing
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -45,6 +46,31 @@ def test_the_gil_is_released(ink):
     finally:
         sys.setswitchinterval(interval)
         watcher.join()
+
+
+def test_a_signal_ends_a_long_decode(fails):
+    g = waiops.Builder()
+    x = g.input("x", 64, 0, 255)
+    for _ in range(4):
+        x = g.clamp(g.conv(x, np.ones((64, 64, 15, 15), np.int8), pad=7), hi=255)
+    g.output(x)
+    sequence = waiops.load(g.build(), "cpu", threads=1).sequence()
+
+    def interrupt(*_):
+        with fails(waiops.UsageError, "usage", match="interrupted"):
+            sequence.save()
+        raise KeyboardInterrupt
+
+    # Some 10^12 products. The timer counts the process's own time, so it ends during the decode.
+    picture = np.zeros((64, 512, 512), np.uint8)
+    before = signal.signal(signal.SIGVTALRM, interrupt)
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.1)
+        with pytest.raises(KeyboardInterrupt):
+            sequence(picture)
+    finally:
+        signal.signal(signal.SIGVTALRM, before)
+    assert sequence(np.ones((64, 1, 1), np.uint8)).min() == 255
 
 
 def test_a_pickle_holds_the_bundle_and_the_devices_name(graphs, device, hide_compiler):
