@@ -106,6 +106,13 @@ Result<Frame> benchmarkFrame(const Interface &interface, std::optional<Sides> si
       array = array->narrowed(bound);
     frame.inputs.push_back(array ? array->repeated(shapes[index].height, shapes[index].width)
                                  : randomArray(bound, shapes[index], random));
+    // The decode would refuse it too, but knows nothing of the file.
+    if (std::string hint = array ? files.rangeHint(index, 0, frame.inputs[index]) : "";
+        !hint.empty() && !bound.contains(frame.inputs[index].range()))
+      return Failure{Code::FieldRange,
+                     joinText("input ", inQuotes(interface.inputs[index].name),
+                              " has elements outside ", bound.lo, "..", bound.hi, "; ", hint),
+                     interface.inputs[index].site};
   }
   return frame;
 }

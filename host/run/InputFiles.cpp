@@ -237,7 +237,7 @@ std::string InputFiles::hintsFor(size_t index, const Frame &frame, const Failure
       hint = inQuotes(spec.name) + " needs -i";
     else if (input < frame.inputs.size() && failure.code == Code::FieldRange &&
              failure.site == spec.site)
-      hint = readerOf(input, index, nullptr).rangeHint(frame.inputs[input]);
+      hint = rangeHint(input, index, frame.inputs[input]);
     hints += hint.empty() ? "" : "; " + hint;
   }
   return hints;

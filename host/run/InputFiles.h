@@ -32,6 +32,10 @@ public:
   /// Whether the input is chroma from a video.
   bool isChroma(size_t input) const;
 
+  /// The flag that would bring what was read into the input's range; empty if there is none.
+  std::string rangeHint(size_t input, size_t index, const Array &array) const {
+    return readerOf(input, index, nullptr).rangeHint(array);
+  }
   /// What the files tell of a decode's failure, each part after "; ".
   std::string hintsFor(size_t index, const Frame &frame, const Failure &failure) const;
 

@@ -20,9 +20,12 @@ Result<size_t> structSize(const void *given) {
 
 } // namespace
 
-waiops_status report(Code code, const char *message, const char *site) noexcept {
+waiops_status report(Code code, std::string_view message, const char *site) noexcept {
   try {
     lastMessage = message;
+    // A name may hold a NUL, which would end the C string.
+    for (size_t at = 0; (at = lastMessage.find('\0', at)) != std::string::npos;)
+      lastMessage.replace(at, 1, "\\x00");
     lastSite = site;
   } catch (const std::bad_alloc &) {
     lastMessage.clear();

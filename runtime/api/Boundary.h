@@ -42,7 +42,7 @@ struct waiops_profile {
 namespace waiops::api {
 
 /// Keeps the failure for waiops_error_message() on this thread.
-waiops_status report(Code code, const char *message, const char *site = "") noexcept;
+waiops_status report(Code code, std::string_view message, const char *site = "") noexcept;
 
 /// Runs `body`, which gives a Status, unless one of the `required` pointers is null.
 template <class Body>
@@ -54,7 +54,7 @@ waiops_status guard(std::initializer_list<const void *> required, Body body) noe
     if (status)
       return WAIOPS_OK;
     const Failure &failure = status.failure();
-    return report(failure.code, failure.message.c_str(), failure.site.c_str());
+    return report(failure.code, failure.message, failure.site.c_str());
   } catch (const std::bad_alloc &) {
     return report(Code::DeviceLimit, "the host is out of memory");
   } catch (const std::exception &exception) {

@@ -70,6 +70,7 @@ class Png(MediaTest):
         self.gives(x[None], "x.png", file, hi=65535)
         wanted = np.rint(x[None] / 257)
         self.needs("--depth 8", "8 bits", wanted, "x.png", file, code="field_range")
+        self.fails(3, "--depth 8", "waiops", "bench", "--device", "interp", "g.json", "-i", "x.png")
 
     def test_pillow_reads_what_is_written(self):
         self.gives(planes(COLOUR), "x.npy", npy(planes(COLOUR)))
