@@ -15,13 +15,16 @@ add_library(WaiopsCore STATIC
   Bands.cpp
   Bundle.cpp
   BundleVerifier.cpp
+  CacheFolder.cpp
   Checksum.cpp
   Conversion.cpp
   Digest.cpp
   Expression.cpp
   File.cpp
+  HostLimits.cpp
   HostView.cpp
   JsonLibrary.cpp
+  JsonLimits.cpp
   KnownAnswer.cpp
   Plan.cpp
   Routes.cpp

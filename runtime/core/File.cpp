@@ -1,19 +1,25 @@
 #include "runtime/core/File.h"
 
+#include "runtime/core/TemporaryFile.h"
 #include "runtime/core/Text.h"
 
 #include <atomic>
 #include <cerrno>
+#include <ctime>
 #include <filesystem>
 #include <memory>
 #include <system_error>
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace waiops {
 namespace {
+
+constexpr std::string_view kTemporaryStart = ".waiops-", kTemporaryEnd = ".tmp";
 
 Failure systemFailure(std::string_view verb, const std::string &path, int error) {
   return {Code::File,
@@ -40,22 +46,31 @@ int writeInPlace(const std::string &path, std::span<const uint8_t> bytes) {
 
 int writeAndRename(const std::filesystem::path &path, std::span<const uint8_t> bytes,
                    std::optional<mode_t> permissions) {
+  // Writing past this limit would raise a signal that ends the process.
+  if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur)
+    return EFBIG;
   static std::atomic<uint64_t> serial;
   std::filesystem::path temporary;
   int file = -1;
   do {
-    temporary = path.parent_path() / joinText(".waiops-", ::getpid(), "-", serial++, ".tmp");
+    temporary =
+        path.parent_path() / joinText(kTemporaryStart, ::getpid(), "-", serial++, kTemporaryEnd);
     file = ::open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   } while (file < 0 && errno == EEXIST);
   if (file < 0)
     return errno;
   if (permissions)
     ::fchmod(file, *permissions);
+  // The lock says that the writer lives. It must outlast the close, which may report a full disk.
+  ::flock(file, LOCK_EX);
+  int lock = ::fcntl(file, F_DUPFD_CLOEXEC, 0);
   int error = writeAndClose(file, bytes);
   if (error == 0 && ::rename(temporary.c_str(), path.c_str()) != 0)
     error = errno;
   if (error != 0)
     ::unlink(temporary.c_str());
+  if (lock >= 0)
+    ::close(lock);
   return error;
 }
 
@@ -109,6 +124,29 @@ Status writeFile(const std::string &path, std::span<const uint8_t> bytes) {
 
 Status writeFile(const std::string &path, std::string_view text) {
   return writeFile(path, asBytes(text));
+}
+
+Status replaceFile(const std::string &path, std::span<const uint8_t> bytes) {
+  if (int error = writeAndRename(path, bytes, std::nullopt))
+    return systemFailure("write", path, error);
+  return ok();
+}
+
+void removeIfAbandoned(const std::string &path) {
+  std::string name = std::filesystem::path(path).filename();
+  if (!name.starts_with(kTemporaryStart) || !name.ends_with(kTemporaryEnd))
+    return;
+  int file = ::open(path.c_str(), O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+  if (file < 0)
+    return;
+  // A writer locks before it writes, so an empty file that is new may still have one.
+  constexpr time_t kSecondsToLock = 60;
+  if (struct stat about = {};
+      ::fstat(file, &about) == 0 &&
+      (about.st_size > 0 || about.st_mtime + kSecondsToLock < ::time(nullptr)) &&
+      ::flock(file, LOCK_EX | LOCK_NB) == 0)
+    ::unlink(path.c_str());
+  ::close(file);
 }
 
 } // namespace waiops

@@ -1,13 +1,13 @@
 #include "runtime/cpu/Processor.h"
 
+#include "runtime/core/HostLimits.h"
+
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <fstream>
 #include <thread>
 
 #include <sched.h>
-#include <unistd.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
 #elif defined(__aarch64__)
@@ -56,30 +56,12 @@ std::string findName() { return {}; }
 
 #endif
 
-/// The machine's, or the container's if that is less.
-uint64_t findMemoryBytes() {
-  auto bytes = uint64_t(sysconf(_SC_PHYS_PAGES)) * uint64_t(sysconf(_SC_PAGESIZE));
-  for (const char *path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
-    if (uint64_t limit = 0; std::ifstream(path) >> limit)
-      bytes = std::min(bytes, limit);
-  return bytes;
-}
-
-/// How many cores' time the container may take, rounded up. Without a quota it reads "max".
-uint64_t coreQuota() {
-  uint64_t time = 0, period = 0;
-  if (std::ifstream("/sys/fs/cgroup/cpu.max") >> time >> period && time != 0 && period != 0)
-    return (time + period - 1) / period;
-  return UINT32_MAX;
-}
-
 std::optional<Processor> findProcessor() {
   InstructionSet instructions = findInstructions();
   if (instructions == InstructionSet::None)
     return std::nullopt;
   const Target &target = *std::ranges::find(namedTargets(), instructions, &Target::instructions);
-  return Processor{findName(), target, toJson(target), findMemoryBytes()};
+  return Processor{findName(), target, toJson(target), hostLimits().memoryBytes};
 }
 
 } // namespace
@@ -96,7 +78,7 @@ uint32_t usableCores() {
   uint32_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                        ? CPU_COUNT(&allowed)
                        : std::thread::hardware_concurrency();
-  return std::clamp<uint64_t>(cores, 1, coreQuota());
+  return std::clamp<uint64_t>(cores, 1, hostLimits().cores);
 }
 
 } // namespace waiops::cpu

@@ -1,8 +1,7 @@
 #include "runtime/vulkan/PipelineCache.h"
 
-#include "runtime/core/Checksum.h"
+#include "runtime/core/CacheFolder.h"
 #include "runtime/core/Digest.h"
-#include "runtime/core/File.h"
 #include "runtime/core/Text.h"
 
 #include <cstring>
@@ -21,26 +20,24 @@ std::string pipelineCachePath(const std::string &directory, const Capabilities &
   hash.add(joinText(device.vendorId, " ", device.deviceId, " ", device.driverId, " ",
                     device.driverVersion, " ", device.driverInfo));
   hash.add(device.cacheUuid);
-  return joinText(directory, "/pipelines-", hash.finish().substr(0, 32), ".bin");
+  return CacheFolder(directory).pathOf(CacheFolder::pipelinesName(hash.finish().substr(0, 32)));
 }
 
 std::vector<uint8_t> readPipelineCache(const std::string &path, const Capabilities &device) {
-  auto file = readFile(path, kMaxCacheBytes);
-  auto data = file ? checkedPayload(*file) : std::nullopt;
+  std::filesystem::path file = path;
+  auto data = CacheFolder(file.parent_path()).find(file.filename(), kMaxCacheBytes);
   VkPipelineCacheHeaderVersionOne expected{sizeof expected, VK_PIPELINE_CACHE_HEADER_VERSION_ONE,
                                            device.vendorId, device.deviceId};
   std::ranges::copy(device.cacheUuid, expected.pipelineCacheUUID);
   if (!data || data->size() < sizeof expected ||
       std::memcmp(data->data(), &expected, sizeof expected) != 0)
     return {};
-  return {data->begin(), data->end()};
+  return std::move(*data);
 }
 
 void writePipelineCache(const std::string &path, std::vector<uint8_t> data) {
-  std::error_code ignored;
-  std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
-  appendChecksum(data);
-  (void)writeFile(path, data);
+  std::filesystem::path file = path;
+  (void)CacheFolder(file.parent_path()).store(file.filename(), std::move(data));
 }
 
 } // namespace waiops::vulkan

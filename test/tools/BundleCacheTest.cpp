@@ -36,7 +36,7 @@ TEST_F(BundleCacheTest, FindsOnlyAWholeEntryUnderItsOwnKey) {
 }
 
 TEST_F(BundleCacheTest, DropsWhatWasUsedLongestAgoAndNothingElse) {
-  BundleCache cache(folder, 2500);
+  BundleCache cache(folder, {.bytes = 2500});
   ASSERT_TRUE(writeFile(folder + "/mine.waib", bundle));
   for (auto [key, age] : {std::pair("a", 2), std::pair("b", 1)}) {
     ASSERT_TRUE(cache.store(key, bundle));
@@ -49,6 +49,21 @@ TEST_F(BundleCacheTest, DropsWhatWasUsedLongestAgoAndNothingElse) {
   EXPECT_FALSE(cache.find("b"));
   EXPECT_TRUE(cache.find("c"));
   EXPECT_TRUE(fs::exists(folder + "/mine.waib"));
+}
+
+TEST_F(BundleCacheTest, CountsEntriesAndOldDriversPipelines) {
+  CacheFolder shared(folder);
+  std::string pipelines = CacheFolder::pipelinesName("old");
+  ASSERT_TRUE(shared.store(pipelines, bundle));
+  fs::last_write_time(shared.pathOf(pipelines),
+                      fs::file_time_type::clock::now() - std::chrono::hours(1));
+  BundleCache cache(folder, {.entries = 2});
+  for (int again = 0; again < 2; ++again)
+    ASSERT_TRUE(cache.store("a", bundle));
+  EXPECT_TRUE(fs::exists(shared.pathOf(pipelines)));
+  ASSERT_TRUE(cache.store("b", bundle));
+  EXPECT_FALSE(fs::exists(shared.pathOf(pipelines)));
+  EXPECT_TRUE(cache.find("a"));
 }
 
 } // namespace

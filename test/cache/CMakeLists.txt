@@ -1,0 +1,1 @@
+add_library(failing-disk MODULE FailingDisk.cpp)

@@ -1,0 +1,1 @@
+waiops_add_unit_test(limits-tests SOURCES HostLimitsTest.cpp LIBS WaiopsCore)
