@@ -36,7 +36,7 @@ public:
   std::vector<Mode> modes;
 
 private:
-  std::shared_ptr<const std::vector<uint8_t>> contents;
+  std::shared_ptr<const uint8_t[]> contents;
 };
 
 } // namespace waiops::conformance

@@ -15,7 +15,12 @@ Failure damaged(std::string_view how) {
   return {Code::File, joinText("the suite is damaged: ", how)};
 }
 
-Result<std::vector<uint8_t>> unseal(std::span<const uint8_t> file) {
+struct Contents {
+  std::shared_ptr<uint8_t[]> bytes;
+  size_t size;
+};
+
+Result<Contents> unseal(std::span<const uint8_t> file) {
   if (!looksLikeSuite(file))
     return Failure{Code::File,
                    "it is not a suite; `waiops-translate VECTORS --emit-bundle` makes one"};
@@ -24,10 +29,11 @@ Result<std::vector<uint8_t>> unseal(std::span<const uint8_t> file) {
     return damaged("its checksum is wrong");
   std::span<const uint8_t> frame = payload->subspan(suite::kMagic.size());
   uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size >= FLATBUFFERS_MAX_BUFFER_SIZE)
+  if (size >= FLATBUFFERS_MAX_BUFFER_SIZE || size > suite::mostExpansion(frame.size()))
     return damaged("it states no possible size");
-  std::vector<uint8_t> contents(size);
-  if (ZSTD_decompress(contents.data(), size, frame.data(), frame.size()) != size)
+  // Not zeroed, so that only what the frame really holds is ever touched.
+  Contents contents{std::make_unique_for_overwrite<uint8_t[]>(size), size};
+  if (ZSTD_decompress(contents.bytes.get(), size, frame.data(), frame.size()) != size)
     return damaged("it cannot be decompressed");
   return contents;
 }
@@ -41,6 +47,19 @@ bool refersWithin(const suite::Build &build, const suite::Suite &root) {
   }
   return bytes <= suite::kMostBytes && build.target() < root.targets()->size() &&
          modeNamed(build.mode()->string_view());
+}
+
+/// A FlatBuffer may name one list from many places, which would multiply the work of reading it.
+bool listsOverlap(const suite::Suite &root, size_t size) {
+  uint64_t bytes = 0;
+  for (const flatbuffers::String *target : *root.targets())
+    bytes += target->size();
+  for (const suite::Entry *entry : *root.entries()) {
+    bytes += entry->id()->size() + entry->vector()->size();
+    for (const suite::Build *build : *entry->builds())
+      bytes += sizeof(uint32_t) * build->pieces()->size();
+  }
+  return bytes > size;
 }
 
 Build readBuild(const suite::Build &stored, const suite::Suite &root) {
@@ -87,15 +106,20 @@ bool looksLikeSuite(std::span<const uint8_t> bytes) {
 }
 
 Result<Suite> Suite::open(std::span<const uint8_t> bytes) {
-  WAIOPS_ASSIGN(std::vector<uint8_t> contents, unseal(bytes));
+  WAIOPS_ASSIGN(Contents contents, unseal(bytes));
   constexpr int kMostDepth = 8;
-  flatbuffers::Verifier verifier(contents.data(), contents.size(), kMostDepth, contents.size());
+  constexpr size_t kLeastTableBytes = 8;
+  flatbuffers::Verifier verifier(contents.bytes.get(), contents.size, kMostDepth,
+                                 contents.size / kLeastTableBytes);
   if (!suite::VerifySuiteBuffer(verifier))
     return damaged("its structure is wrong");
-  const suite::Suite &root = *suite::GetSuite(contents.data());
+  const suite::Suite &root = *suite::GetSuite(contents.bytes.get());
   if (root.version() > suite::kVersion)
     return Failure{Code::File, joinText("the suite has version ", root.version(),
                                         ", and this program reads up to ", suite::kVersion)};
+
+  if (listsOverlap(root, contents.size))
+    return damaged("its lists overlap");
 
   Suite result;
   for (const flatbuffers::String *text : *root.targets()) {
@@ -111,16 +135,16 @@ Result<Suite> Suite::open(std::span<const uint8_t> bytes) {
     for (const suite::Build *build : *entry->builds())
       if (!refersWithin(*build, root))
         return damaged("a bundle refers to what is not there");
-  result.contents = std::make_shared<std::vector<uint8_t>>(std::move(contents));
+  result.contents = contents.bytes;
   return result;
 }
 
 Cases Suite::cases(size_t target, std::vector<Mode> wanted) const {
   Cases cases;
-  for (const suite::Entry *entry : *suite::GetSuite(contents->data())->entries())
+  for (const suite::Entry *entry : *suite::GetSuite(contents.get())->entries())
     cases.ids.push_back(entry->id()->str());
   cases.make = [contents = contents, target, wanted = std::move(wanted)](size_t index) {
-    return readCase(*suite::GetSuite(contents->data()), index, target, wanted);
+    return readCase(*suite::GetSuite(contents.get()), index, target, wanted);
   };
   return cases;
 }

@@ -47,6 +47,8 @@ Result<std::vector<uint8_t>> seal(std::span<const uint8_t> contents) {
   if (ZSTD_isError(size))
     return Failure{Code::File,
                    std::string("cannot compress the suite: ") + ZSTD_getErrorName(size)};
+  if (contents.size() > suite::mostExpansion(size))
+    return Failure{Code::File, "these vectors repeat too much for one suite; make several"};
   file.resize(start + size);
   appendChecksum(file);
   return file;

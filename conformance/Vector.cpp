@@ -1,15 +1,18 @@
 #include "conformance/Vector.h"
 
 #include "host/files/Json.h"
+#include "host/files/JsonTensor.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "runtime/core/File.h"
+#include "runtime/core/JsonLimits.h"
 
 #include <boost/json/value.hpp>
 
 #include <algorithm>
 #include <charconv>
 #include <filesystem>
+#include <map>
 
 namespace json = boost::json;
 
@@ -20,28 +23,67 @@ constexpr std::string_view kSpace = " \t\r";
 
 Failure bad(std::string message) { return {Code::File, std::move(message)}; }
 
-/// Where the object under the outermost key "graph" lies in a line; empty if there is none. Its
-/// text must reach the loader as written, since a JSON parser would hide what the loader has to
-/// refuse: repeated keys, integers past 64 bits, deep nesting.
-std::string_view findGraphObject(std::string_view line) {
+/// The objects of a line that are not for the JSON parser.
+struct Cuttings {
+  /// Its text must reach the loader as written, since a parser would hide what the loader has to
+  /// refuse: repeated keys, integers past 64 bits, deep nesting. Empty if it is not an object.
+  std::string_view graph;
+  /// By their offsets in the line. As a parser's tree, they would take thirty times their text.
+  std::map<int64_t, std::string_view> tensors;
+};
+
+Cuttings findCuttings(std::string_view line) {
+  constexpr size_t kShortestTensor = std::string_view(R"({"shape":[1,1,0],"data":[]})").size();
+  constexpr int64_t kNone = -1;
+  Cuttings found;
   std::string_view lastString;
   size_t start = 0;
-  int64_t depth = 0;
+  int64_t depth = 0, listDepth = kNone, cutDepth = kNone;
   for (size_t at = 0; at < line.size(); ++at) {
-    if (line[at] == '"') {
+    char byte = line[at];
+    if (byte == '"') {
       size_t opening = at++;
       while (at < line.size() && line[at] != '"')
         at += line[at] == '\\' ? 2 : 1;
       lastString = line.substr(opening + 1, at - opening - 1);
-    } else if (line[at] == '{' || line[at] == '[') {
-      if (++depth == 2 && line[at] == '{' && lastString == "graph")
-        start = at;
-    } else if (line[at] == '}' || line[at] == ']') {
-      if (--depth == 1 && start != 0)
-        return line.substr(start, at + 1 - start);
+    } else if (byte == '{' || byte == '[') {
+      if (++depth; cutDepth != kNone)
+        continue;
+      bool isGraph = depth == 2 && lastString == "graph" && found.graph.empty();
+      if (byte == '{' && (isGraph || depth == listDepth + 1))
+        std::tie(start, cutDepth) = std::pair(at, depth);
+      else if (byte == '[' && depth > 2 && (lastString == "inputs" || lastString == "outputs"))
+        listDepth = depth;
+    } else if ((byte == '}' || byte == ']') && depth > 0) {
+      if (depth == cutDepth) {
+        std::string_view object = line.substr(start, at + 1 - start);
+        if (std::exchange(cutDepth, kNone) == 2)
+          found.graph = object;
+        else if (object.size() >= kShortestTensor)
+          found.tensors.emplace(start, object);
+      }
+      if (depth-- == listDepth)
+        listDepth = kNone;
     }
   }
-  return {};
+  return found;
+}
+
+/// The line with an empty graph, and each tensor's offset in its place. Blanks keep the offsets in
+/// the parser's messages true.
+Result<json::value> parseRemainder(std::string_view line, const Cuttings &cuttings) {
+  std::string rest(line);
+  auto replace = [&](std::string_view object, std::string by) {
+    by.resize(object.size(), ' ');
+    rest.replace(object.data() - line.data(), object.size(), by);
+  };
+  if (!cuttings.graph.empty())
+    replace(cuttings.graph, "{}");
+  for (auto [offset, tensor] : cuttings.tensors)
+    replace(tensor, std::to_string(offset));
+  if (Status size = checkJsonValues(rest); !size)
+    return bad("apart from its graph and its tensors, it " + size.failure().message);
+  return parseJson(rest);
 }
 
 Result<std::string> fromHex(std::string_view digits) {
@@ -78,16 +120,17 @@ Result<std::string> stringAt(const json::object &object, std::string_view key) {
 }
 
 /// An absent list is empty.
-template <class T>
+template <class T, class... Context>
 Result<std::vector<T>> listOf(const json::value *list, const std::string &what,
-                              Result<T> (*read)(const json::value &)) {
+                              Result<T> (*read)(const json::value &, const Context &...),
+                              const Context &...context) {
   std::vector<T> items;
   if (!list)
     return items;
   if (!list->is_array())
     return bad(what + " must be a list");
   for (const json::value &value : list->get_array()) {
-    Result<T> item = read(value);
+    Result<T> item = read(value, context...);
     if (!item)
       return bad(what + "[" + std::to_string(items.size()) + "]: " + item.failure().message);
     items.push_back(std::move(*item));
@@ -119,14 +162,22 @@ Result<std::string> readString(const json::value &value) {
   return std::string(value.get_string());
 }
 
+Result<Tensor> readTensor(const json::value &value, const Cuttings &cuttings) {
+  auto text = value.is_int64() ? cuttings.tensors.find(value.get_int64()) : cuttings.tensors.end();
+  if (text == cuttings.tensors.end())
+    return tensorFromJson(value);
+  WAIOPS_ASSIGN(Array array, decodeJsonTensor(text->second));
+  return array.widened();
+}
+
 /// Outputs or a refusal, which `what` names in messages.
-Status readResult(const json::value &value, const std::string &what,
+Status readResult(const json::value &value, const std::string &what, const Cuttings &cuttings,
                   Result<std::vector<Tensor>> &result) {
   WAIOPS_ASSIGN(auto *object, objectWith(value, what, {"outputs", "refuse", "site"}));
   if (const json::value *outputs = object->if_contains("outputs")) {
     if (object->size() != 1)
       return bad(what + " has both outputs and a refusal");
-    WAIOPS_ASSIGN(result, listOf(outputs, "outputs", tensorFromJson));
+    WAIOPS_ASSIGN(result, listOf(outputs, "outputs", readTensor, cuttings));
     return ok();
   }
   Failure refusal{Code::Malformed};
@@ -139,29 +190,26 @@ Status readResult(const json::value &value, const std::string &what,
   return ok();
 }
 
-Result<Decode> readDecode(const json::value &value) {
+Result<Decode> readDecode(const json::value &value, const Cuttings &cuttings) {
   WAIOPS_ASSIGN(auto *object,
                 objectWith(value, "a decode", {"inputs", "scalars", "expect", "observed"}));
   Decode decode;
-  WAIOPS_ASSIGN(decode.inputs, listOf(object->if_contains("inputs"), "inputs", tensorFromJson));
+  WAIOPS_ASSIGN(decode.inputs,
+                listOf(object->if_contains("inputs"), "inputs", readTensor, cuttings));
   WAIOPS_ASSIGN(decode.scalars, listOf(object->if_contains("scalars"), "scalars", integerFromJson));
   if (!object->contains("expect"))
     return bad("\"expect\" is missing");
-  WAIOPS_TRY(readResult(object->at("expect"), "\"expect\"", decode.expected));
+  WAIOPS_TRY(readResult(object->at("expect"), "\"expect\"", cuttings, decode.expected));
   if (const json::value *observed = object->if_contains("observed"))
-    WAIOPS_TRY(
-        readResult(*observed, "\"observed\"", decode.observed.emplace(std::vector<Tensor>())));
+    WAIOPS_TRY(readResult(*observed, "\"observed\"", cuttings,
+                          decode.observed.emplace(std::vector<Tensor>())));
   return decode;
 }
 
-Result<Vector> readVector(std::string line) {
-  Vector vector;
-  if (std::string_view graph = findGraphObject(line); !graph.empty()) {
-    vector.graph = graph;
-    // Blanks keep the byte offsets in the parser's messages true.
-    std::fill_n(line.begin() + (graph.data() - line.data()) + 1, graph.size() - 2, ' ');
-  }
-  WAIOPS_ASSIGN(json::value document, parseJson(line));
+Result<Vector> readVector(std::string_view line) {
+  Cuttings cuttings = findCuttings(line);
+  Vector vector{.graph = std::string(cuttings.graph)};
+  WAIOPS_ASSIGN(json::value document, parseRemainder(line, cuttings));
   WAIOPS_ASSIGN(auto *object,
                 objectWith(document, "a vector",
                            {"id", "graph", "load", "profile", "bounds", "runners", "decodes"}));
@@ -184,7 +232,8 @@ Result<Vector> readVector(std::string line) {
     WAIOPS_ASSIGN(vector.bounds, listOf(bounds, "bounds", readBounds));
   }
   WAIOPS_ASSIGN(vector.runners, listOf(object->if_contains("runners"), "runners", readString));
-  WAIOPS_ASSIGN(vector.decodes, listOf(object->if_contains("decodes"), "decodes", readDecode));
+  WAIOPS_ASSIGN(vector.decodes,
+                listOf(object->if_contains("decodes"), "decodes", readDecode, cuttings));
   return vector;
 }
 
@@ -202,8 +251,12 @@ Status readLines(const std::string &path, std::vector<VectorLine> &lines) {
   for (int64_t number = 1; !rest.empty(); ++number) {
     std::string_view line = rest.substr(0, rest.find('\n'));
     rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-    if (line.find_first_not_of(kSpace) != std::string_view::npos)
-      lines.push_back({path, number, std::string(line)});
+    if (line.find_first_not_of(kSpace) == std::string_view::npos)
+      continue;
+    lines.push_back({path, number, std::string(line)});
+    // A file of short lines that are no vectors would take sixty times its size to list.
+    if (constexpr size_t kShortLine = 128; line.size() < kShortLine)
+      WAIOPS_TRY(lines.back().parse());
   }
   return ok();
 }

@@ -7,23 +7,6 @@
 namespace waiops::compare {
 namespace {
 
-/// Every tensor's shape in the load-time plan; none without declared sides.
-Result<std::vector<Shape>> plannedShapes(const Listing &listing) {
-  if (!listing.inputs[0].maxHeight)
-    return std::vector<Shape>();
-  std::vector<Shape> passed;
-  std::vector<std::optional<Shape>> states;
-  for (const InputDeclaration &input : listing.inputs)
-    if (Shape largest{input.channels, *input.maxHeight, *input.maxWidth}; input.state)
-      states.emplace_back(largest);
-    else
-      passed.push_back(largest);
-  std::vector<int64_t> scalars;
-  for (const ScalarDeclaration &scalar : listing.scalars)
-    scalars.push_back(scalar.range.lo);
-  return Walk(listing, Walk::Purpose::Plan).shapes({passed, scalars, states});
-}
-
 class Cutter {
 public:
   Cutter(const Specimen &whole, const Selection &selection)

@@ -1,5 +1,6 @@
 #include "conformance/verify/Config.h"
 
+#include "runtime/core/JsonLimits.h"
 #include "runtime/core/Text.h"
 
 #include <boost/json/parser.hpp>
@@ -180,6 +181,8 @@ Result<Requirement> readEntry(const Node &entry) {
 Result<json::value> parse(std::string_view text) {
   if (constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf"; text.starts_with(kByteOrderMark))
     text.remove_prefix(kByteOrderMark.size());
+  if (Status size = checkJsonValues(text); !size)
+    return Node{}.bad(size.failure().message);
   json::parser parser;
   json::error_code error;
   size_t consumed = parser.write(text.data(), text.size(), error);

@@ -7,13 +7,15 @@
 
 namespace waiops {
 
-/// `Self` gives `literal`, and `narrow`, which turns a Range into an Interval or calls `overflow`.
+/// `Self` gives `literal`; `narrow`, which turns a Range into an Interval or calls `overflow`; and
+/// `gaveUp`, which says that the channel in hand needs wider numbers.
 template <class Self, class Number> class BounderOn : public ops::Integers<Self, Number> {
 public:
   using Range = ops::Range<Self>;
 
-  BounderOn(std::span<const BoundsView> operands, int64_t channels)
-      : operands(operands), channels(channels) {}
+  /// It starts after the channels that `done` has.
+  BounderOn(std::span<const BoundsView> operands, int64_t channels, DerivedBounds done = {})
+      : operands(operands), channels(channels), derived(std::move(done)) {}
 
   Result<DerivedBounds> run(const ops::Operator &op) {
     std::visit([this](const auto &rules) { rules.bound(this->self()); }, op);
@@ -32,9 +34,15 @@ public:
   template <class Rule> void eachChannel(Rule rule) {
     derived.working.resize(channels);
     derived.products.resize(channels);
-    for (current = 0; current < channels; ++current) {
-      derived.result.push_back(this->self().narrow(rule(current), "bound"));
-      widen(derived.working, derived.result.back());
+    // Only `unproven` could come before an overflow, and a rule has needs in all channels or none.
+    for (current = std::ssize(derived.result); current < channels && (hasNeeds || !overflowed);
+         ++current) {
+      derived.working[current] = derived.products[current] = {};
+      Interval bound = this->self().narrow(rule(current), "bound");
+      if (this->self().gaveUp())
+        return;
+      derived.result.push_back(bound);
+      widen(derived.working, bound);
     }
   }
 
@@ -46,6 +54,7 @@ public:
   }
 
   void needs(int operand, const auto &range, int64_t least) {
+    hasNeeds = true;
     if (int64_t(range.lo) < least && !unproven)
       unproven = loadRefusal(Code::Unproven, 8, "channel ", current, " of operand ", operand,
                              " can be ", int64_t(range.lo), ", and must be at least ", least);
@@ -87,11 +96,14 @@ private:
   std::span<const BoundsView> operands;
   int64_t channels, current = 0;
   DerivedBounds derived;
+  bool hasNeeds = false;
   std::optional<Failure> unproven, overflowed;
 };
 
-/// As deriveBounds, less the constants, on integers too wide for any rule to pass.
+/// As deriveBounds, less the constants, on integers too wide for any rule to pass. It starts
+/// after the channels that `done` has.
 Result<DerivedBounds> deriveWideBounds(const ops::Operator &op,
-                                       std::span<const BoundsView> operands, int64_t channels);
+                                       std::span<const BoundsView> operands, int64_t channels,
+                                       DerivedBounds done);
 
 } // namespace waiops

@@ -13,7 +13,9 @@ public:
   static Interval narrow(const auto &range, std::string_view) {
     return {int64_t(range.lo), int64_t(range.hi)};
   }
+  bool gaveUp() const { return inexact; }
 
+private:
   bool inexact = false;
 };
 
@@ -38,16 +40,29 @@ void addConstants(const ops::Operator &op, DerivedBounds &bounds) {
   }
 }
 
+/// These two cost a product for each pair of channels, and tell channels apart only by their
+/// bounds.
+bool hasEqualChannels(const ops::Operator &op, std::span<const BoundsView> operands) {
+  return (std::holds_alternative<ops::FullyConnected>(op) ||
+          std::holds_alternative<ops::Apply>(op)) &&
+         std::ranges::all_of(operands, [](BoundsView bounds) { return bounds.size() == 1; });
+}
+
 } // namespace
 
 Result<DerivedBounds> deriveBounds(const ops::Operator &op, std::span<const BoundsView> operands,
                                    int64_t channels) {
-  QuickBounder quick(operands, channels);
+  int64_t distinct = hasEqualChannels(op, operands) ? 1 : channels;
+  QuickBounder quick(operands, distinct);
   Result<DerivedBounds> bounds = quick.run(op);
-  if (quick.inexact)
-    bounds = deriveWideBounds(op, operands, channels);
-  if (bounds)
-    addConstants(op, *bounds);
+  if (quick.gaveUp())
+    bounds =
+        deriveWideBounds(op, operands, distinct, bounds ? std::move(*bounds) : DerivedBounds());
+  if (!bounds)
+    return bounds;
+  for (std::vector<Interval> *list : {&bounds->result, &bounds->working, &bounds->products})
+    list->resize(channels, Interval(list->front()));
+  addConstants(op, *bounds);
   return bounds;
 }
 

@@ -21,21 +21,7 @@ Status plan(Listing &listing) {
   if (!listing.inputs[0].maxHeight)
     return refuseUnsizedReductions(listing);
 
-  std::vector<Shape> passed;
-  std::vector<std::optional<Shape>> states;
-  for (const InputDeclaration &input : listing.inputs) {
-    Shape largest{input.channels, *input.maxHeight, *input.maxWidth};
-    if (input.state)
-      states.emplace_back(largest);
-    else
-      passed.push_back(largest);
-  }
-  std::vector<int64_t> scalars; // the plan reads none, but they are checked
-  for (const ScalarDeclaration &scalar : listing.scalars)
-    scalars.push_back(scalar.range.lo);
-
-  Result<std::vector<Shape>> shapes =
-      Walk(listing, Walk::Purpose::Plan).shapes({passed, scalars, states});
+  Result<std::vector<Shape>> shapes = plannedShapes(listing);
   if (!shapes) {
     const Failure &failure = shapes.failure();
     return loadRefusal(failure.code == Code::GeometryMismatch ? Code::ModelMismatch : failure.code,
@@ -54,17 +40,48 @@ class Prover {
 public:
   Prover(Listing &listing, Profile asked) : listing(listing), asked(asked) {}
 
-  Result<Profile> run() {
+  /// Once `mostKept` intervals have been formed, a tensor that no later operator reads is left
+  /// with only their hull.
+  Result<Profile> run(size_t mostKept) {
+    std::vector<size_t> lastUses = findLastUses();
     for (size_t index = 0; index < listing.inputs.size(); ++index)
       WAIOPS_TRY(boundInput(index));
-    for (size_t index = 0; index < listing.nodes.size(); ++index)
-      if (Status status = boundNode(listing.nodes[index]); !status)
-        return inContext(describeOperator(index, nameOf(listing.nodes[index].op)),
-                         status.failure());
+    size_t formed = 0;
+    for (size_t index = 0; index < listing.nodes.size(); ++index) {
+      const Node &node = listing.nodes[index];
+      if (Status status = boundNode(node); !status)
+        return inContext(describeOperator(index, nameOf(node.op)), status.failure());
+      formed += node.out.size() * listing.tensors[node.firstResult].bounds.size();
+      if (formed > mostKept)
+        forEachTensor(node, [&](int tensor) {
+          if (lastUses[tensor] == index)
+            forget(listing.tensors[tensor].bounds);
+        });
+    }
     return narrowest;
   }
 
+  bool forgot = false;
+
 private:
+  static void forEachTensor(const Node &node, auto visit) {
+    std::ranges::for_each(node.operands, visit);
+    for (int result = 0; result < std::ssize(node.out); ++result)
+      visit(node.firstResult + result);
+  }
+
+  std::vector<size_t> findLastUses() const {
+    std::vector<size_t> lastUses(listing.tensors.size());
+    for (size_t index = 0; index < listing.nodes.size(); ++index)
+      forEachTensor(listing.nodes[index], [&](int tensor) { lastUses[tensor] = index; });
+    return lastUses;
+  }
+
+  void forget(std::vector<Interval> &bounds) {
+    forgot = true;
+    bounds = std::vector{hullOf(bounds)};
+  }
+
   Status boundInput(size_t index) {
     Interval range = listing.inputs[index].range;
     listing.tensors[index].bounds = {range};
@@ -123,9 +140,12 @@ Result<Profile> certify(Listing &listing, Profile profile) {
   WAIOPS_TRY(checkCounts(listing));
   WAIOPS_TRY(connectGraph(listing));
   WAIOPS_TRY(plan(listing));
-  WAIOPS_ASSIGN(Profile narrowest, Prover(listing, profile).run());
+  // A short file can have 256 MiB of intervals. They are kept only for a graph that is accepted.
+  constexpr size_t kMostKeptOnTrial = 1 << 21;
+  Prover trial(listing, profile);
+  WAIOPS_ASSIGN(Profile narrowest, trial.run(kMostKeptOnTrial));
   WAIOPS_TRY(proveStates(listing));
-  return narrowest;
+  return trial.forgot ? Prover(listing, profile).run(SIZE_MAX) : narrowest;
 }
 
 } // namespace waiops

@@ -90,13 +90,14 @@ Status Connector::resolveScalars(const Listing &listing, ops::Operator &op) cons
 }
 
 Status Connector::connectNode(Listing &listing, Node &node) {
-  std::vector<int64_t> operandChannels;
-  node.operands.clear();
+  if (!node.in.empty()) // or else the reader has numbered the operands
+    node.operands.clear();
   for (const std::string &name : node.in) {
-    WAIOPS_ASSIGN(int operand, tensors.find(name));
-    node.operands.push_back(operand);
-    operandChannels.push_back(listing.tensors[operand].channels);
+    WAIOPS_ASSIGN(node.operands.emplace_back(), tensors.find(name));
   }
+  std::vector<int64_t> operandChannels;
+  for (int operand : node.operands)
+    operandChannels.push_back(listing.tensors[operand].channels);
   WAIOPS_TRY(resolveScalars(listing, node.op));
 
   ops::Wiring wiring;
@@ -130,9 +131,7 @@ Status Connector::checkCaps(const Listing &listing) const {
   int64_t channels = 0;
   for (const ListedTensor &tensor : listing.tensors)
     channels += tensor.channels;
-  if (channels > ops::kMaxTotalChannels)
-    return loadRefusal(Code::TooLarge, 6, "the tensors have ", channels,
-                       " channels in all, and the most allowed is ", ops::kMaxTotalChannels);
+  WAIOPS_TRY(checkTotalChannels(channels));
   if (channelPairs > ops::kMaxTotalChannelPairs)
     return loadRefusal(Code::TooLarge, 6, "fully_connected and apply join ", channelPairs,
                        " pairs of channels in all, and the most allowed is ",
@@ -167,6 +166,13 @@ Status checkCount(std::string_view parts, size_t count) {
   if (int64_t(count) > ops::kMaxParts)
     return loadRefusal(Code::TooLarge, 5, "the graph has ", count, " ", parts,
                        ", and the most allowed is ", ops::kMaxParts);
+  return ok();
+}
+
+Status checkTotalChannels(int64_t channels) {
+  if (channels > ops::kMaxTotalChannels)
+    return loadRefusal(Code::TooLarge, 6, "the tensors have ", channels,
+                       " channels in all, and the most allowed is ", ops::kMaxTotalChannels);
   return ok();
 }
 

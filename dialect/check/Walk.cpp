@@ -30,8 +30,9 @@ public:
     }
   };
 
-  Recorder(const Listing &listing, Walk::Purpose purpose, fb::ShapeTableT &table)
-      : listing(listing), planning(purpose == Walk::Purpose::Plan), table(table) {}
+  /// In `planning`, a crop's scalars stand for the largest window.
+  Recorder(const Listing &listing, bool planning, fb::ShapeTableT &table)
+      : listing(listing), planning(planning), table(table) {}
 
   /// Gives the sides of the node's results.
   ops::Sides<Recorder> walk(size_t index, std::span<const ops::Sides<Recorder>> operands) {
@@ -118,16 +119,76 @@ template <class T> T &append(std::vector<std::unique_ptr<T>> &tables) {
   return *tables.emplace_back(std::make_unique<T>());
 }
 
+/// All but the sides of the states' next values.
+void recordInputs(const Listing &listing, fb::SignatureT &signature) {
+  signature.max_elems = listing.maxElements;
+  auto like = listing.likeInputs.begin();
+  for (const InputDeclaration &declared : listing.inputs) {
+    fb::InputT &input = append(signature.inputs);
+    input.name = declared.name;
+    input.channels = declared.channels;
+    input.lo = declared.range.lo;
+    input.hi = declared.range.hi;
+    input.max_height = declared.maxHeight.value_or(0);
+    input.max_width = declared.maxWidth.value_or(0);
+    if (!declared.state)
+      continue;
+    input.state = std::make_unique<fb::StateT>();
+    input.state->like = *like++;
+    input.state->scale_numerator = declared.state->scaleNumerator;
+    input.state->scale_denominator = declared.state->scaleDenominator;
+    input.state->init = declared.state->init;
+  }
+}
+
+/// Each operator has a table of its own. One for the whole graph could take a hundred times the
+/// file's size, and the first operator may already be refused.
+Result<Shape> planNode(const Listing &listing, size_t index, std::span<const Shape> shapes) {
+  fb::SignatureT signature;
+  signature.shapes = std::make_unique<fb::ShapeTableT>();
+  Recorder recorder(listing, true, *signature.shapes);
+  const Node &node = listing.nodes[index];
+  std::vector<ops::Sides<Recorder>> operands;
+  for (int operand : node.operands)
+    operands.push_back(
+        {recorder.literal(shapes[operand].height), recorder.literal(shapes[operand].width)});
+  ops::Sides<Recorder> sides = recorder.walk(index, operands);
+
+  fb::OutputT &result = append(signature.outputs);
+  result.channels = listing.tensors[node.firstResult].channels;
+  result.height = sides.height.step;
+  result.width = sides.width.step;
+  WAIOPS_ASSIGN(DecodeShapes found, evaluateSignature(signature, {}));
+  return found.outputs[0];
+}
+
 } // namespace
 
-Walk::Walk(const Listing &listing, Purpose purpose) {
-  recordTable(listing, purpose);
+Result<std::vector<Shape>> plannedShapes(const Listing &listing) {
+  if (!listing.inputs[0].maxHeight)
+    return std::vector<Shape>();
+  fb::SignatureT declared;
+  recordInputs(listing, declared);
+  std::vector<Shape> shapes;
+  for (const auto &input : declared.inputs) {
+    shapes.push_back({input->channels, input->max_height, input->max_width});
+    WAIOPS_TRY(checkInputShape(declared, shapes.size() - 1, shapes.back()));
+  }
+  for (size_t index = 0; index < listing.nodes.size(); ++index) {
+    WAIOPS_ASSIGN(Shape shape, planNode(listing, index, shapes));
+    shapes.insert(shapes.end(), listing.nodes[index].out.size(), shape);
+  }
+  return shapes;
+}
+
+Walk::Walk(const Listing &listing) {
+  recordTable(listing);
   recordInterface(listing);
 }
 
-void Walk::recordTable(const Listing &listing, Purpose purpose) {
+void Walk::recordTable(const Listing &listing) {
   recorded.shapes = std::make_unique<fb::ShapeTableT>();
-  Recorder recorder(listing, purpose, *recorded.shapes);
+  Recorder recorder(listing, false, *recorded.shapes);
 
   std::vector<ops::Sides<Recorder>> sides;
   for (int64_t input = 0; input < std::ssize(listing.inputs); ++input)
@@ -145,29 +206,14 @@ void Walk::recordTable(const Listing &listing, Purpose purpose) {
 }
 
 void Walk::recordInterface(const Listing &listing) {
-  recorded.max_elems = listing.maxElements;
   recorded.meta = listing.meta;
-
-  size_t states = 0;
-  for (const InputDeclaration &declared : listing.inputs) {
-    fb::InputT &input = append(recorded.inputs);
-    input.name = declared.name;
-    input.channels = declared.channels;
-    input.lo = declared.range.lo;
-    input.hi = declared.range.hi;
-    input.max_height = declared.maxHeight.value_or(0);
-    input.max_width = declared.maxWidth.value_or(0);
-    if (!declared.state)
-      continue;
-    input.state = std::make_unique<fb::StateT>();
-    input.state->like = listing.likeInputs[states];
-    input.state->scale_numerator = declared.state->scaleNumerator;
-    input.state->scale_denominator = declared.state->scaleDenominator;
-    input.state->init = declared.state->init;
-    input.state->next_height = tensors[listing.nextTensors[states]].height;
-    input.state->next_width = tensors[listing.nextTensors[states]].width;
-    ++states;
-  }
+  recordInputs(listing, recorded);
+  auto next = listing.nextTensors.begin();
+  for (const auto &input : recorded.inputs)
+    if (input->state) {
+      input->state->next_height = tensors[*next].height;
+      input->state->next_width = tensors[*next++].width;
+    }
 
   for (const ScalarDeclaration &declared : listing.scalars) {
     fb::ScalarT &scalar = append(recorded.scalars);

@@ -8,13 +8,8 @@ namespace waiops {
 
 class Walk {
 public:
-  enum class Purpose {
-    Decode,
-    Plan, ///< SPEC §5 step 7, where a crop's scalars stand for the largest window.
-  };
-
   /// Of a listing that has been through step 6.
-  explicit Walk(const Listing &listing, Purpose purpose = Purpose::Decode);
+  explicit Walk(const Listing &listing);
 
   /// The outputs have their bounds if the listing had them.
   const fb::SignatureT &signature() const { return recorded; }
@@ -32,11 +27,15 @@ private:
     uint32_t height, width; ///< Expressions.
   };
 
-  void recordTable(const Listing &listing, Purpose purpose);
+  void recordTable(const Listing &listing);
   void recordInterface(const Listing &listing);
 
   fb::SignatureT recorded;
   std::vector<RecordedShape> tensors;
 };
+
+/// Every tensor's shape in the load-time plan (SPEC §5 step 7); none without declared sides. A
+/// failure is worded as a decode's.
+Result<std::vector<Shape>> plannedShapes(const Listing &listing);
 
 } // namespace waiops

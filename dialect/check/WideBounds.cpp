@@ -13,6 +13,7 @@ public:
   using BounderOn::BounderOn;
 
   static Wide literal(int64_t number) { return number; }
+  static bool gaveUp() { return false; }
 
   Interval narrow(const auto &range, std::string_view what) {
     if (range.lo >= ops::kAnyInteger.lo && range.hi <= ops::kAnyInteger.hi)
@@ -25,8 +26,9 @@ public:
 } // namespace
 
 Result<DerivedBounds> deriveWideBounds(const ops::Operator &op,
-                                       std::span<const BoundsView> operands, int64_t channels) {
-  return WideBounder(operands, channels).run(op);
+                                       std::span<const BoundsView> operands, int64_t channels,
+                                       DerivedBounds done) {
+  return WideBounder(operands, channels, std::move(done)).run(op);
 }
 
 } // namespace waiops

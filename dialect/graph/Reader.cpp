@@ -7,6 +7,7 @@
 #include "dialect/graph/Writer.h"
 
 #include <set>
+#include <unordered_map>
 
 namespace waiops {
 namespace {
@@ -78,7 +79,7 @@ private:
     ~Object() {
       if (value.kind() == Kind::Object)
         value.forEachMember([&](std::string_view key, Value) {
-          if (std::ranges::count(asked, key) == 0)
+          if (!reader.malformedFault && std::ranges::count(asked, key) == 0)
             reader.malformed("the key ", quoteText(key), " is unknown");
         });
     }
@@ -133,7 +134,7 @@ private:
         target = value.integer();
     } else if (std::optional<int64_t> number = json::decimalValue(value.text())) {
       target = *number;
-    } else {
+    } else if (!rangeFault) {
       note(rangeFault, loadRefusal(Code::FieldRange, 4, name, " has ", quoteText(value.text()),
                                    ", and must fit 64 signed bits"));
     }
@@ -152,23 +153,25 @@ private:
     read(name, value, target.emplace());
   }
 
-  void read(std::string_view name, Value value, std::vector<int64_t> &target) {
-    if (!expect(name, value, Kind::Array, "an array"))
-      return;
-    target.reserve(value.size());
-    value.forEachEntry([&](Value entry) {
-      if (!malformedFault)
-        read(name, entry, target.emplace_back());
-    });
+  /// Calls `visit(integer)` for each entry, until one is malformed.
+  template <class Visit> void forEachInteger(std::string_view name, Value list, Visit visit) {
+    if (expect(name, list, Kind::Array, "an array"))
+      list.forEachEntry([&](Value entry) {
+        int64_t integer = 0;
+        if (!malformedFault)
+          read(name, entry, integer);
+        visit(integer);
+      });
   }
 
   void read(std::string_view name, Value value, std::span<int64_t> target) {
-    std::vector<int64_t> entries;
-    read(name, value, entries);
-    if (entries.size() == target.size())
-      std::ranges::copy(entries, target.begin());
-    else
-      note(rangeFault, wrongLength(name, entries.size(), target.size()));
+    size_t count = 0;
+    forEachInteger(name, value, [&](int64_t integer) {
+      if (count++ < target.size())
+        target[count - 1] = integer;
+    });
+    if (count != target.size())
+      note(rangeFault, wrongLength(name, count, target.size()));
   }
 
   // ---- Fields ----
@@ -182,6 +185,11 @@ private:
       Object(*this, name, value).required("scalar", target.scalar);
     else
       read(name, value, target.value);
+  }
+
+  /// Zeros, in which a list may have any width.
+  char *allocate(size_t bytes) {
+    return reinterpret_cast<char *>(storage.emplace_back((bytes + 7) / 8).data());
   }
 
   ops::Constants storedList(std::string_view field, Value reference) {
@@ -202,20 +210,32 @@ private:
     ops::Constants list(bytes.data(), std::ssize(bytes) / width, width, {});
     if (isSigned)
       return list;
-    std::vector<int64_t> &values = storage.emplace_back(list.size());
+    char *wider = allocate(2 * bytes.size());
     for (int64_t index = 0; index < list.size(); ++index)
-      values[index] = list[index] & ((int64_t{1} << 8 * width) - 1);
-    return {values};
+      std::memcpy(wider + 2 * index * width, &bytes[index * width], width);
+    return {wider, list.size(), 2 * width, {}};
+  }
+
+  /// Read twice, to be stored in the fewest bytes: at eight, it would be four times its text.
+  ops::Constants writtenList(std::string_view field, Value list) {
+    std::array<int64_t, 2> ends{};
+    int64_t count = 0;
+    forEachInteger(field, list, [&](int64_t entry) {
+      ends = {std::min(ends[0], entry), std::max(ends[1], entry)};
+      ++count;
+    });
+    int width = ops::Constants(ends).narrowestBytes();
+    char *first = allocate(count * width), *next = first;
+    forEachInteger(field, list, [&](int64_t entry) {
+      std::memcpy(std::exchange(next, next + width), &entry, width);
+    });
+    return {first, count, width, {}};
   }
 
   void readField(const ops::Field &field, Value value) {
     auto readList = [&](ops::Constants *list) {
-      if (field.stored && value.kind() == Kind::Object) {
-        *list = storedList(field.name, value);
-      } else {
-        read(field.name, value, storage.emplace_back());
-        *list = {storage.back()};
-      }
+      bool stored = field.stored && value.kind() == Kind::Object;
+      *list = stored ? storedList(field.name, value) : writtenList(field.name, value);
     };
     auto readWord = [&](ops::Word) {
       if (expect(field.name, value, Kind::String, "a string") && !chooseWord(field, value.text()))
@@ -234,8 +254,10 @@ private:
   template <class T> void readEntry(std::string_view key, Value value, std::vector<T> &entries) {
     if (malformedFault) // nothing can come before it
       return;
-    if (std::ssize(entries) < ops::kMaxParts)
-      return read(key, value, entries.emplace_back());
+    if (std::ssize(entries) < ops::kMaxParts) {
+      read(key, value, entries.emplace_back());
+      return define(entries.back());
+    }
     size_t lists = storage.size();
     T surplus;
     read(key, value, surplus);
@@ -245,15 +267,49 @@ private:
     storage.resize(lists);
   }
 
-  void readNames(Object &node, std::string_view key, std::vector<std::string> &names) {
-    static_assert(ops::kMaxParts >= ops::kMaxChannels, "a concat may have an operand a channel");
+  /// Numbers tensors as step 6 will. It refuses a name that is defined twice before any later use.
+  void define(const InputDeclaration &input) { numbers.emplace(input.name, int(numbers.size())); }
+  void define(const Node &node) {
+    for (const std::string &name : node.out)
+      numbers.emplace(name, int(numbers.size()));
+  }
+  void define(const auto &) {}
+
+  /// Calls `take(name)` for each. A string is ten times its text, so `names` gets only those for
+  /// which that is true, and the first that step 4 will refuse.
+  template <class Take>
+  void readNames(Object &node, std::string_view key, size_t most, std::vector<std::string> &names,
+                 Take take) {
     std::optional<Value> list = node.member(key, true);
     if (!list || !expect(key, *list, Kind::Array, "an array"))
       return;
-    list->forEachEntry([&](Value entry) { readEntry(key, entry, names); });
-    if (list->size() > ops::kMaxParts)
+    std::string name;
+    bool allInRange = true;
+    list->forEachEntry([&](Value entry) {
+      read(key, entry, name);
+      bool inRange = ops::kNameBytesRange.contains(std::ssize(name));
+      if (take(name) || (allInRange && !inRange))
+        names.push_back(name);
+      allInRange = allInRange && inRange;
+    });
+    if (list->size() > most && !namesFault)
       note(namesFault, loadRefusal(Code::ModelMismatch, 6, key, " has ", list->size(),
-                                   " names, and no operator has more than ", ops::kMaxParts));
+                                   " names, and no operator has more than ", most));
+  }
+
+  /// The node gets its `operands`, and in `in` only the names that will be refused.
+  void readWiring(Object &object, Node &node) {
+    constexpr size_t kMostResults = 4;
+    bool allDefined = true;
+    readNames(object, "in", ops::kMaxChannels, node.in, [&](const std::string &name) {
+      auto found = numbers.find(name);
+      if (found == numbers.end())
+        return std::exchange(allDefined, false);
+      node.operands.push_back(found->second);
+      return false;
+    });
+    readNames(object, "out", kMostResults, node.out,
+              [&](const std::string &) { return node.out.size() < kMostResults; });
   }
 
   void read(std::string_view name, Value value, StateDeclaration &state) {
@@ -289,8 +345,7 @@ private:
     Object object(*this, name, value);
     std::string op;
     object.required("op", op);
-    readNames(object, "in", node.in);
-    readNames(object, "out", node.out);
+    readWiring(object, node);
     std::optional<ops::Operator> known = ops::operatorNamed(op);
     if (!known)
       return; // `op` is missing or not a string, which has been noted
@@ -336,6 +391,7 @@ private:
   const StoredTensors &tensors;
   ListStorage &storage;
   std::set<std::string> named;
+  std::unordered_map<std::string, int> numbers; ///< Of the tensors so far.
   std::string context;
   /// The first of each of steps 3, 4, 5 and 6.
   std::optional<Failure> malformedFault, rangeFault, countFault, namesFault;

@@ -13,6 +13,7 @@ class UnpackedSize {
 public:
   explicit UnpackedSize(const fb::Bundle &bundle) { add(bundle); }
   uint64_t bytes = 0;
+  uint64_t tableBytes = 0; ///< An empty table is 8 bytes in the file, and up to 40 times that here.
 
 private:
   template <class... Fields> void addAll(const Fields *...fields) {
@@ -22,6 +23,10 @@ private:
     bytes += uint64_t{list.size()} * sizeof(std::remove_pointer_t<T>);
   }
   template <class T> void add(const flatbuffers::Vector<flatbuffers::Offset<T>> &tables) {
+    if constexpr (std::is_same_v<T, flatbuffers::String>)
+      tableBytes += uint64_t{tables.size()} * sizeof(std::string);
+    else
+      tableBytes += uint64_t{tables.size()} * sizeof(typename T::NativeTableType);
     for (const T *table : tables)
       add(*table);
   }
@@ -70,7 +75,9 @@ Result<fb::BundleT> unpack(std::span<const uint8_t> payload) {
                                         ", and this runtime reads up to ", kBundleVersion)};
   if (root.required_features() & ~kKnownBundleFeatures)
     return Failure{Code::File, "the bundle needs features of a newer runtime"};
-  if (UnpackedSize(root).bytes > payload.size())
+  constexpr uint64_t kMostTableGrowth = 4;
+  if (UnpackedSize size(root);
+      size.bytes > payload.size() || size.tableBytes > kMostTableGrowth * payload.size())
     return damaged("its lists overlap");
 
   fb::BundleT bundle;

@@ -1,6 +1,7 @@
 #include "runtime/core/Target.h"
 
 #include "runtime/core/File.h"
+#include "runtime/core/JsonLimits.h"
 #include "runtime/core/Text.h"
 
 #include <boost/json/parse.hpp>
@@ -254,6 +255,8 @@ std::string toJson(const Target &target) {
 Result<Target> targetFromJson(std::string_view text) {
   if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark))
     text.remove_prefix(kByteOrderMark.size());
+  if (Status size = checkJsonValues(text); !size)
+    return Failure{Code::File, "not a target: it " + size.failure().message};
   json::error_code error;
   json::value document = json::parse(text, error);
   if (error)

@@ -1,5 +1,7 @@
 #include "runtime/core/TileTable.h"
 
+#include "runtime/core/JsonLimits.h"
+
 #include <boost/json.hpp>
 
 namespace waiops {
@@ -37,6 +39,8 @@ Result<std::vector<TunedTile>> parseTileTable(std::string_view text) {
   std::vector<TunedTile> table;
   if (text.empty())
     return table;
+  if (Status size = checkJsonValues(text); !size)
+    return Failure{Code::File, "the tile table " + size.failure().message};
   boost::system::error_code error;
   json::value root = json::parse(text, error);
   if (error)
@@ -73,8 +77,9 @@ std::string withTile(std::string_view name, const TunedTile &entry) {
 std::optional<TunedTile> tileIn(std::string_view name) {
   size_t start = name.rfind(kMarker);
   boost::system::error_code error;
-  return start == std::string_view::npos ? std::nullopt
-                                         : entryOf(json::parse(name.substr(start), error));
+  return start == std::string_view::npos || !checkJsonValues(name.substr(start))
+             ? std::nullopt
+             : entryOf(json::parse(name.substr(start), error));
 }
 
 } // namespace waiops

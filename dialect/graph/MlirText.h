@@ -1,0 +1,11 @@
+// What must hold of MLIR text before MLIR's parser, which trusts its input, may see it. Internal.
+#pragma once
+
+#include "runtime/core/Status.h"
+
+namespace waiops {
+
+/// Refuses what would exhaust the parser's stack, or make it allocate far more than the text.
+Status checkMlirText(std::string_view text);
+
+} // namespace waiops
