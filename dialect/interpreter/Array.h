@@ -1,4 +1,4 @@
-// A tensor as the interpreter holds it. Internal to dialect/interpreter.
+// A tensor as the interpreter holds it. Internal.
 #pragma once
 
 #include "runtime/core/Tensor.h"

@@ -1,2 +1,3 @@
-add_library(WaiopsInterpreter STATIC Evaluate.cpp EvaluateChecked.cpp Interpreter.cpp Lifetimes.cpp)
+add_library(WaiopsInterpreter STATIC
+  Effort.cpp Evaluate.cpp EvaluateChecked.cpp Interpreter.cpp Lifetimes.cpp)
 target_link_libraries(WaiopsInterpreter PUBLIC WaiopsGraph)

@@ -1,4 +1,4 @@
-// Runs one operator. Internal to dialect/interpreter.
+// Runs one operator. Internal.
 #pragma once
 
 #include "dialect/check/Bounds.h"

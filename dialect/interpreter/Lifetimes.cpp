@@ -1,24 +1,10 @@
 #include "dialect/interpreter/Lifetimes.h"
 
-#include <unistd.h>
+#include "runtime/core/HostLimits.h"
 
-#include <fstream>
 #include <numeric>
 
 namespace waiops {
-namespace {
-
-/// The machine's memory, or the container's limit where that is less.
-uint64_t findHostBytes() {
-  uint64_t bytes = uint64_t(sysconf(_SC_PHYS_PAGES)) * uint64_t(sysconf(_SC_PAGESIZE));
-  for (const char *path :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"})
-    if (uint64_t limit = 0; std::ifstream(path) >> limit)
-      bytes = std::min(bytes, limit);
-  return bytes;
-}
-
-} // namespace
 
 Lifetimes::Lifetimes(const Listing &listing)
     : listing(listing), kept(listing.outputTensors), ending(listing.nodes.size()) {
@@ -61,7 +47,7 @@ Status Lifetimes::checkMemory(std::span<const Shape> shapes,
   std::vector<uint64_t> bytes;
   for (const Shape &shape : shapes)
     bytes.push_back(shape.elements() * sizeof(int64_t));
-  static const uint64_t hostBytes = findHostBytes();
+  uint64_t hostBytes = hostLimits().memoryBytes;
   if (uint64_t needed = peakBytes(bytes); needed > hostBytes)
     return Failure{Code::DeviceLimit, joinText("the interpreter needs ", needed,
                                                " bytes, and this machine has ", hostBytes)};

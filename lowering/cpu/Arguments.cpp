@@ -1,5 +1,7 @@
 #include "lowering/cpu/Arguments.h"
 
+#include "lowering/plan/Large.h"
+
 namespace waiops::lowering::cpu {
 namespace {
 
@@ -9,8 +11,8 @@ template <class List, class Item> int64_t indexIn(const List &list, const Item &
 
 } // namespace
 
-Arguments::Arguments(mlir::ModuleOp module, llvm::StringRef name, Layout given)
-    : layout(std::move(given)), e(module, name) {
+Arguments::Arguments(mlir::ModuleOp module, llvm::StringRef name, Layout given, bool sharesCode)
+    : layout(std::move(given)), e(module, name), sharesCode(sharesCode) {
   for (int64_t index = 0; index < layout.parameters(); ++index)
     parameters.push_back(e.parameter(index));
   for (int64_t index = 0; index < layout.bindings(); ++index)
@@ -45,7 +47,9 @@ Address Arguments::pooled(llvm::ArrayRef<int64_t> values) {
 }
 
 Lanes Arguments::constants(llvm::ArrayRef<int64_t> values, Lanes first, int64_t count) {
-  if (std::optional<int64_t> known = llvm::all_equal(values) ? 0 : first.constant())
+  if (llvm::all_equal(values))
+    return e.number(values.front());
+  if (std::optional<int64_t> known = first.constant(); known && !sharesCode)
     return e.numbers(values.slice(*known, count));
   return e.load(pooled(values).at(first, 4), 32, count);
 }
@@ -54,6 +58,14 @@ Lanes Arguments::constant(llvm::ArrayRef<int64_t> values, Lanes index) {
   if (llvm::all_equal(values))
     return e.number(values.front());
   return e.gather(pooled(values), index, 32);
+}
+
+Lanes Arguments::number(mlir::arith::ConstantIntOp constant) {
+  if (!constant->hasAttr(attr::kPooled))
+    return e.number(constant.value(), constant.getType().getIntOrFloatBitWidth());
+  Address place = bindings.front() + 4 * int64_t(pool.size());
+  pool.insert(pool.end(), {int32_t(constant.value()), 0, 0, 0});
+  return e.load(place, 32);
 }
 
 Lanes Arguments::lookUp(ir::LookupOp lookup, Lanes index) {

@@ -12,7 +12,7 @@ namespace waiops::lowering::cpu {
 class Arguments {
 public:
   /// Loads every argument, as LLVM could not tell that no store changes one.
-  Arguments(mlir::ModuleOp module, llvm::StringRef name, Layout layout);
+  Arguments(mlir::ModuleOp module, llvm::StringRef name, Layout layout, bool sharesCode);
 
   Lanes firstRow() const { return parameters[0]; }
   Lanes endRow() const { return parameters[1]; }
@@ -26,6 +26,8 @@ public:
   Lanes constants(llvm::ArrayRef<int64_t> values, Lanes first, int64_t count);
   /// The entry of `values` for each lane of `index`.
   Lanes constant(llvm::ArrayRef<int64_t> values, Lanes index);
+  /// A literal, or for a pooled constant a load.
+  Lanes number(mlir::arith::ConstantIntOp constant);
   Lanes lookUp(ir::LookupOp lookup, Lanes index);
 
   Layout layout;
@@ -35,6 +37,7 @@ public:
 private:
   Address pooled(llvm::ArrayRef<int64_t> values);
 
+  bool sharesCode; ///< Whether a list is loaded even where its entries could be literals.
   Values parameters;
   llvm::SmallVector<Address> bindings;
   std::map<std::vector<int32_t>, int64_t> places;

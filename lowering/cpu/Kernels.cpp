@@ -5,6 +5,7 @@
 #include "lowering/cpu/Run.h"
 #include "lowering/cpu/TiledKernel.h"
 #include "lowering/plan/Attributes.h"
+#include "lowering/plan/Large.h"
 
 namespace waiops::lowering::cpu {
 namespace {
@@ -37,7 +38,7 @@ EmittedKernel KernelModule::add(ir::KernelOp kernel) {
     emitted.layout.sizes.push_back({edge->tensor.getHeight()});
 
   std::string name = "kernel" + std::to_string(functions.size());
-  Arguments arguments(*module, name, emitted.layout);
+  Arguments arguments(*module, name, emitted.layout, isInLargeProgram(kernel));
   if (edge) {
     emitEdgeKernel(arguments, *edge);
     emitted.columns = Edge::kPixels;
@@ -54,20 +55,27 @@ EmittedKernel KernelModule::add(ir::KernelOp kernel) {
   }
   emitted.constants = std::move(arguments.pool);
 
-  Function fresh{name, arguments.e.scratchBytes(), arguments.e.function()};
-  emitted.function = llvm::find_if(functions,
-                                   [&](const Function &earlier) {
-                                     return earlier.scratchBytes == fresh.scratchBytes &&
-                                            mlir::OperationEquivalence::isRegionEquivalentTo(
-                                                &earlier.op->getRegion(0), &fresh.op->getRegion(0),
-                                                mlir::OperationEquivalence::IgnoreLocations);
-                                   }) -
-                     functions.begin();
-  if (emitted.function < functions.size())
-    fresh.op->erase();
-  else
-    functions.push_back(fresh);
+  emitted.function = share({name, arguments.e.scratchBytes(), arguments.e.function()});
   return emitted;
+}
+
+size_t KernelModule::share(const Function &fresh) {
+  using Equivalence = mlir::OperationEquivalence;
+  mlir::Region &body = fresh.op->getRegion(0);
+  llvm::hash_code hash = llvm::hash_value(fresh.scratchBytes);
+  body.walk([&](mlir::Operation *op) {
+    hash = llvm::hash_combine(hash, op->getName(), op->hashProperties());
+  });
+  for (auto [_, number] : llvm::make_range(numbersByHash.equal_range(hash)))
+    if (functions[number].scratchBytes == fresh.scratchBytes &&
+        Equivalence::isRegionEquivalentTo(&functions[number].op->getRegion(0), &body,
+                                          Equivalence::IgnoreLocations)) {
+      fresh.op->erase();
+      return number;
+    }
+  numbersByHash.emplace(hash, functions.size());
+  functions.push_back(fresh);
+  return functions.size() - 1;
 }
 
 } // namespace waiops::lowering::cpu

@@ -6,6 +6,8 @@
 
 #include <mlir/IR/BuiltinOps.h>
 
+#include <map>
+
 namespace waiops::lowering::cpu {
 
 struct EmittedKernel {
@@ -34,7 +36,11 @@ public:
   std::vector<Function> functions;
 
 private:
+  /// Gives the number of an equal function, and erases `fresh`, or else adds it.
+  size_t share(const Function &fresh);
+
   Machine machine;
+  std::multimap<size_t, size_t> numbersByHash;
 };
 
 } // namespace waiops::lowering::cpu

@@ -4,6 +4,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/ThreadPool.h>
 #include <llvm/Target/TargetMachine.h>
 #include <mlir/Conversion/ArithToLLVM/ArithToLLVM.h>
 #include <mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h>
@@ -19,6 +20,7 @@
 #include <mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h>
 #include <mlir/Target/LLVMIR/Export.h>
 
+#include <deque>
 #include <mutex>
 
 namespace waiops::lowering::cpu {
@@ -62,6 +64,42 @@ Result<std::unique_ptr<llvm::TargetMachine>> machineFor(const Architecture &arch
       llvm::CodeModel::Small, llvm::CodeGenOptLevel::Default));
 }
 
+/// Some functions on their way through LLVM, with a context that no other thread uses.
+struct Batch {
+  std::unique_ptr<llvm::LLVMContext> context = std::make_unique<llvm::LLVMContext>();
+  std::unique_ptr<llvm::Module> module;
+  Result<Image> image = Image();
+};
+
+Result<Image> compile(llvm::Module &module, InstructionSet instructions) {
+  WAIOPS_ASSIGN(auto machine, machineFor(architectureOf(instructions)));
+  module.setDataLayout(machine->createDataLayout());
+  // The kernels arrive vectorised, unrolled and hoisted, so only the code generator runs. LLVM's
+  // optimiser would take longer than that, and would turn loops into calls of memset.
+  llvm::SmallString<0> object;
+  llvm::raw_svector_ostream stream(object);
+  llvm::legacy::PassManager passes;
+  if (machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile))
+    return Failure{Code::Internal, "LLVM cannot write an object file"};
+  passes.run(module);
+  return link(object.str());
+}
+
+/// Each part starts a page, as AArch64 addresses its constants by their place in one.
+Result<Image> join(const std::deque<Batch> &batches) {
+  constexpr size_t kPageBytes = 4096;
+  Image whole;
+  for (const Batch &batch : batches) {
+    if (!batch.image)
+      return batch.image.failure();
+    whole.bytes.resize(llvm::alignTo(whole.bytes.size(), kPageBytes));
+    for (const auto &[name, start] : batch.image->functions)
+      whole.functions[name] = uint32_t(whole.bytes.size()) + start;
+    llvm::append_range(whole.bytes, batch.image->bytes);
+  }
+  return whole;
+}
+
 } // namespace
 
 void registerDialects(mlir::DialectRegistry &registry) {
@@ -99,24 +137,28 @@ Status lowerToLlvm(mlir::ModuleOp kernels, InstructionSet instructions) {
 }
 
 Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions) {
-  WAIOPS_ASSIGN(auto machine, machineFor(architectureOf(instructions)));
+  constexpr int kFunctionsInBatch = 32;
   mlir::registerBuiltinDialectTranslation(*kernels.getContext());
   mlir::registerLLVMDialectTranslation(*kernels.getContext());
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module = mlir::translateModuleToLLVMIR(kernels, context);
-  if (!module)
-    return Failure{Code::Internal, "a native kernel is not valid LLVM IR"};
-  module->setDataLayout(machine->createDataLayout());
-
-  // The kernels arrive vectorised, unrolled and hoisted, so only the code generator runs. LLVM's
-  // optimiser would take longer than that, and would turn loops into calls of memset.
-  llvm::SmallString<0> object;
-  llvm::raw_svector_ostream stream(object);
-  llvm::legacy::PassManager passes;
-  if (machine->addPassesToEmitFile(passes, stream, nullptr, llvm::CodeGenFileType::ObjectFile))
-    return Failure{Code::Internal, "LLVM cannot write an object file"};
-  passes.run(*module);
-  return link(object.str());
+  std::deque<Batch> batches;
+  llvm::DefaultThreadPool threads;
+  for (mlir::Block &rest = *kernels.getBody(); !rest.empty();) {
+    mlir::OwningOpRef<mlir::ModuleOp> some = mlir::ModuleOp::create(kernels.getLoc());
+    for (int count = 0; count < kFunctionsInBatch && !rest.empty(); ++count)
+      rest.front().moveBefore(some->getBody(), some->getBody()->end());
+    WAIOPS_TRY(lowerToLlvm(*some, instructions));
+    Batch &batch = batches.emplace_back();
+    batch.module = mlir::translateModuleToLLVMIR(*some, *batch.context);
+    if (!batch.module)
+      return Failure{Code::Internal, "a native kernel is not valid LLVM IR"};
+    threads.async([&batch, instructions] {
+      batch.image = compile(*batch.module, instructions);
+      batch.module.reset();
+      batch.context.reset();
+    });
+  }
+  threads.wait();
+  return join(batches);
 }
 
 } // namespace waiops::lowering::cpu

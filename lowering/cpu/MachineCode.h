@@ -15,7 +15,7 @@ void loadDialects(mlir::MLIRContext *context);
 /// Leaves only the LLVM dialect, with the target's triple and features.
 Status lowerToLlvm(mlir::ModuleOp kernels, InstructionSet instructions);
 
-/// `kernels` has been lowered.
+/// Takes the functions out of `kernels`, lowers them, and compiles batches of them on every core.
 Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions);
 
 } // namespace waiops::lowering::cpu

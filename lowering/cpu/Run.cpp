@@ -90,9 +90,7 @@ Lanes Run::operand(mlir::Operation *op, unsigned index) {
 
 Values Run::emit(mlir::Operation *op) {
   return llvm::TypeSwitch<mlir::Operation *, Values>(op)
-      .Case([&](arith::ConstantIntOp constant) -> Values {
-        return {e.number(constant.value(), constant.getType().getIntOrFloatBitWidth())};
-      })
+      .Case([&](arith::ConstantIntOp constant) -> Values { return {arguments.number(constant)}; })
       .Case([&](ir::ParameterOp size) -> Values {
         return {arguments.size(size.getSize(), size.getHigh())};
       })

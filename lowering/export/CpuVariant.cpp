@@ -20,7 +20,6 @@ public:
       dispatch->kernel = uint32_t(emitted.function);
       dispatch->workgroups = workgroupsOf(kernel, emitted).index;
     }
-    WAIOPS_TRY(cpu::lowerToLlvm(*kernels.module, machine.target.instructions));
     WAIOPS_ASSIGN(cpu::Image image,
                   cpu::generateCode(*kernels.module, machine.target.instructions));
     variant.machine_code = std::move(image.bytes);

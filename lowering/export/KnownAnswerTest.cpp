@@ -1,6 +1,7 @@
 #include "lowering/export/KnownAnswerTest.h"
 
 #include "dialect/graph/Graph.h"
+#include "dialect/interpreter/Effort.h"
 #include "dialect/interpreter/Interpreter.h"
 #include "runtime/core/Digest.h"
 #include "runtime/core/KnownAnswer.h"
@@ -17,6 +18,8 @@ std::unique_ptr<fb::KnownAnswerT> makeKnownAnswer(const Graph &graph,
   constexpr std::pair<uint32_t, uint32_t> kSides[] = {{3, 5},   {4, 8},   {16, 16},
                                                       {32, 32}, {64, 64}, {256, 256}};
   constexpr uint64_t kMostBytes = uint64_t(64) << 20;
+  // A few bytes of a graph can ask for years of work, so only weights earn it more than seconds.
+  constexpr double kMostTerms = 0x1p31, kMostTermsForWeight = 4096;
 
   for (auto [height, width] : kSides) {
     auto answer = std::make_unique<fb::KnownAnswerT>();
@@ -29,11 +32,12 @@ std::unique_ptr<fb::KnownAnswerT> makeKnownAnswer(const Graph &graph,
     for (const auto &scalar : signature.scalars)
       answer->scalars.push_back(std::clamp<int64_t>(1, scalar->lo, scalar->hi));
     std::vector<Shape> shapes = knownAnswerShapes(signature, *answer);
-    uint64_t bytes = 0;
-    for (const Shape &shape : shapes)
-      bytes += 8 * shape.elements();
-    if (bytes > kMostBytes || !evaluateSignature(signature, {shapes, answer->scalars, {}}))
+    if (!evaluateSignature(signature, {shapes, answer->scalars, {}}))
       continue;
+    Result<Effort> effort = effortOf(graph, shapes, answer->scalars);
+    if (!effort || effort->edgeElements * sizeof(int64_t) > kMostBytes ||
+        effort->terms > kMostTerms + kMostTermsForWeight * effort->weights)
+      break;
 
     InterpreterOptions options;
     options.memoryBytes = kMostBytes;

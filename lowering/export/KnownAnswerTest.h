@@ -11,7 +11,8 @@ class Graph;
 
 namespace waiops::lowering {
 
-/// Null if the graph refuses every small decode that is tried.
+/// Null if the graph refuses every small decode that is tried, or if the first that it takes is not
+/// small after all.
 std::unique_ptr<fb::KnownAnswerT> makeKnownAnswer(const Graph &graph,
                                                   const fb::SignatureT &signature);
 

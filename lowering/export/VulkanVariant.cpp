@@ -2,6 +2,7 @@
 
 #include "lowering/export/VariantBuilder.h"
 #include "lowering/kernels/spirv/Kernels.h"
+#include "lowering/kernels/spirv/Validation.h"
 #include "lowering/plan/Attributes.h"
 
 namespace waiops::lowering {
@@ -20,6 +21,8 @@ public:
       variant.probe->kernel = addKernel(probe.code, machine.target.subgroupSize);
       variant.probe->expected = probe.expected;
     }
+    for (const auto &kernel : variant.kernels)
+      WAIOPS_TRY(spirv::validate(kernel->code));
     return std::move(variant);
   }
 

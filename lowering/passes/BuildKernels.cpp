@@ -1,6 +1,7 @@
 // waiops-build-kernels: from the annotated graph to a program.
 
 #include "dialect/ops/Limits.h"
+#include "lowering/plan/Large.h"
 #include "lowering/program/Edges.h"
 #include "lowering/program/Reductions.h"
 #include "lowering/program/TiledSum.h"
@@ -200,6 +201,8 @@ struct BuildKernels : impl::BuildKernelsBase<BuildKernels> {
       program.getContents().emplaceBlock();
       Builder(graph, program, machineOf(getOperation())).run();
       eraseDeadCode(*program.getBody());
+      if (llvm::range_size(program.getOps<ir::KernelOp>()) > kMostSpecialisedKernels)
+        program->setAttr(attr::kLarge, builder.getUnitAttr());
       graph.erase();
     }
   }

@@ -14,6 +14,7 @@ add_library(WaiopsPasses STATIC
   PackWeights.cpp
   PairWords.cpp
   Pipeline.cpp
+  PoolConstants.cpp
   ReuseBuffers.cpp
   Separate.cpp
   Sum.cpp

@@ -4,6 +4,7 @@
 // kernel is copied for a few ranges of sizes, and each copy is active in its own.
 
 #include "lowering/passes/Passes.h"
+#include "lowering/plan/Large.h"
 #include "lowering/plan/TileCost.h"
 #include "lowering/program/CpuPlans.h"
 #include "runtime/core/TileTable.h"
@@ -24,6 +25,8 @@ constexpr std::string_view kShippedTiles =
 
 /// The counts of sites at which the model is asked.
 constexpr int64_t kModelSites[] = {512, 2048, 8192, 32768, 262144};
+/// A large program has no copies, and its tiles are those for this count.
+constexpr int64_t kTypicalSites = 8192;
 /// A further copy of a kernel must gain this much over the tile of the next larger size.
 constexpr double kWorthACopy = 1.08;
 
@@ -88,8 +91,13 @@ Spread spreadOf(ir::KernelOp kernel, const Machine &machine) {
 
 class Chooser {
 public:
-  Chooser(ir::ProgramOp op, Machine machine, std::vector<TunedTile> table)
-      : program(op), machine(std::move(machine)), table(std::move(table)) {}
+  Chooser(ir::ProgramOp op, Machine machine, llvm::ArrayRef<TunedTile> entries)
+      : program(op), machine(std::move(machine)) {
+    std::string key = keyOf(this->machine);
+    for (const TunedTile &entry : entries)
+      if (entry.machine == key)
+        table[entry.layer].push_back(entry);
+  }
 
   Layer layerOf(ir::KernelOp kernel) const {
     return {contractionOf(kernel), columnsOf(kernel), costOf(kernel.getLoader(), machine),
@@ -128,7 +136,7 @@ public:
     Layer layer = layerOf(kernel);
     Term sites = ceilDivide(sizes.wrap(kernel.getHeight()), layer.columns.down) *
                  ceilDivide(sizes.wrap(kernel.getWidth()), layer.columns.across);
-    std::map<int64_t, Tile> tiles = tilesFor(layer, sites.range().hull().hi);
+    std::map<int64_t, Tile> tiles = tilesFor(kernel, layer, sites.range().hull().hi);
     kernel->setAttr(attr::kLayer, sizes.builder().getI64IntegerAttr(layers++));
 
     // Each tile serves up to halfway, by ratio, to the next one's size.
@@ -165,12 +173,28 @@ private:
   /// By the count of sites that each is meant for.
   std::map<int64_t, Tile> tunedTilesFor(const Layer &layer) const {
     std::map<int64_t, Tile> tiles;
-    for (const TunedTile &entry : table)
-      if (entry.machine == keyOf(machine) && entry.layer == layer.key())
+    if (auto entries = table.find(layer.key()); entries != table.end())
+      for (const TunedTile &entry : entries->second)
         if (std::optional<Tile> tile = Tile::parse(entry.tile);
             tile && Tiling(layer.sum, layer.columns, *tile, machine).objection().empty())
           tiles.emplace(entry.sites, *tile);
     return tiles;
+  }
+
+  /// In a large program one tile, which is chosen once for all the layers that are alike.
+  std::map<int64_t, Tile> tilesFor(ir::KernelOp kernel, const Layer &layer, int64_t mostSites) {
+    if (!isLarge(program.op))
+      return tilesFor(layer, mostSites);
+    mostSites = std::min(mostSites, kTypicalSites);
+    auto [known, fresh] = onlyTiles.try_emplace({kernel.getContractionAttr().getAsOpaquePointer(),
+                                                 kernel.getColumnsAttr().getAsOpaquePointer(),
+                                                 layer.key(), mostSites});
+    if (fresh) {
+      std::map<int64_t, Tile> tiles = tilesFor(layer, mostSites);
+      auto above = tiles.lower_bound(mostSites);
+      known->second = (above == tiles.end() ? std::prev(above) : above)->second;
+    }
+    return {{mostSites, known->second}};
   }
 
   /// As `tunedTilesFor`, with the model's choices for the sizes that no entry is near.
@@ -201,7 +225,8 @@ private:
 
   Program program;
   Machine machine;
-  std::vector<TunedTile> table;
+  std::map<std::string, std::vector<TunedTile>> table; ///< This machine's entries, by layer.
+  std::map<std::tuple<const void *, const void *, std::string, int64_t>, Tile> onlyTiles;
   Term units;
   int64_t layers = 0;
 };

@@ -1,6 +1,7 @@
 // The order of the passes, and the target that they share.
 
 #include "lowering/passes/Passes.h"
+#include "lowering/passes/PoolConstants.h"
 #include "lowering/passes/Unoptimised.h"
 
 #include <mlir/Pass/PassManager.h>
@@ -78,6 +79,7 @@ void addUnoptimisedKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOp
   passes.addPass(createPackWeights());
   passes.addPass(createNarrow());
   passes.addPass(createPairWords());
+  passes.addPass(createPoolConstants());
 }
 
 void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles) {
@@ -88,6 +90,7 @@ void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tile
 void registerPipelines() {
   registerPasses();
   mlir::registerPass(createSeparate);
+  mlir::registerPass(createPoolConstants);
   static const mlir::PassPipelineRegistration<LowerOptions> decide(
       "waiops-decide", "Choose forms, kernels and storage, and leave the graph annotated",
       [](mlir::OpPassManager &passes, const LowerOptions &options) {

@@ -1,5 +1,6 @@
 #include "lowering/kernels/spirv/Arguments.h"
 
+#include "lowering/plan/Large.h"
 #include "lowering/plan/Tiling.h"
 
 namespace waiops::lowering::spirv {
@@ -21,7 +22,8 @@ template <class List, class Item> int64_t indexIn(const List &list, const Item &
 } // namespace
 
 Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, Pinned pinned)
-    : layout(kernel), e(kernel.getContext(), complete(std::move(interface), layout, pinned)) {}
+    : layout(kernel), e(kernel.getContext(), complete(std::move(interface), layout, pinned)),
+      sharesCode(isInLargeProgram(kernel)) {}
 
 Word Arguments::size(mlir::Value value, bool high) {
   if (auto constant = value.getDefiningOp<mlir::arith::ConstantIntOp>())
@@ -50,7 +52,9 @@ void Arguments::raise(mlir::Value flag) {
 }
 
 Words Arguments::constants(llvm::ArrayRef<int64_t> values, Word first, int64_t count) {
-  std::optional<int64_t> known = llvm::all_equal(values) ? 0 : first.constant();
+  std::optional<int64_t> known = sharesCode ? std::nullopt : first.constant();
+  if (llvm::all_equal(values))
+    known = 0;
   Words result;
   if (known) {
     for (int64_t i = 0; i < count; ++i)
@@ -67,6 +71,15 @@ Words Arguments::constants(llvm::ArrayRef<int64_t> values, Word first, int64_t c
   for (int64_t i = 0; i < count; i += width)
     result.append(e.split(e.load(0, start + (entry->second + i) / width, width)));
   return result;
+}
+
+Word Arguments::number(mlir::arith::ConstantIntOp constant) {
+  if (!constant->hasAttr(attr::kPooled))
+    return e.number(constant.value(), constant.getType().getIntOrFloatBitWidth());
+  auto [entry, fresh] = pooledNumbers.try_emplace(constant, int64_t(pool.size()));
+  if (fresh)
+    pool.insert(pool.end(), {int32_t(constant.value()), 0, 0, 0});
+  return e.load(0, baseOf(0, 1) + entry->second, 1);
 }
 
 Word Arguments::lookUp(ir::LookupOp lookup, Word index) {

@@ -31,6 +31,8 @@ public:
   Word constant(llvm::ArrayRef<int64_t> values, Word index) {
     return constants(values, index, 1)[0];
   }
+  /// A literal, or for a pooled constant a load.
+  Word number(mlir::arith::ConstantIntOp constant);
   Word lookUp(ir::LookupOp lookup, Word index);
   /// Copies the short tables of `region` to shared memory. A barrier must follow.
   void stageTables(mlir::Region &region, Word thread, int64_t threads, bool hasBytes);
@@ -47,7 +49,9 @@ private:
     int array;
     int64_t offset;
   };
+  bool sharesCode; ///< Whether a list is loaded even where its entries could be literals.
   std::map<std::vector<int32_t>, int64_t> pooled;
+  llvm::DenseMap<mlir::Operation *, int64_t> pooledNumbers;
   llvm::DenseMap<mlir::Attribute, Table> tables;
 };
 

@@ -1,7 +1,6 @@
 // The emitter's module and its control flow.
 
 #include "lowering/kernels/spirv/Shader.h"
-#include "lowering/kernels/spirv/Validation.h"
 
 #include <mlir/Target/SPIRV/Serialization.h>
 
@@ -50,9 +49,7 @@ Result<std::vector<uint32_t>> Emitter::finish() {
   options.emitSymbolName = false;
   if (mlir::failed(spv::serialize(*s.module, binary, options)))
     return Failure{Code::Internal, "a kernel could not be serialised as SPIR-V"};
-  std::vector<uint32_t> code(binary.begin(), binary.end());
-  WAIOPS_TRY(validate(code, s.interface.matrix.has_value()));
-  return code;
+  return std::vector<uint32_t>(binary.begin(), binary.end());
 }
 
 void Emitter::loop(Word begin, Word end, Word step, llvm::function_ref<void(Word)> body) {

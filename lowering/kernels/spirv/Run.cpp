@@ -215,9 +215,7 @@ void Run::emit(mlir::Operation *op) {
   if (std::optional<Binary> kind = binaryOf(op))
     return give([&](Operands x) { return e.binary(*kind, x[0], x[1]); });
   llvm::TypeSwitch<mlir::Operation *>(op)
-      .Case([&](arith::ConstantIntOp constant) {
-        values[constant] = {e.number(constant.value(), width())};
-      })
+      .Case([&](arith::ConstantIntOp constant) { values[constant] = {arguments.number(constant)}; })
       .Case([&](arith::CmpIOp test) {
         give([&](Operands x) { return e.compare(test.getPredicate(), x[0], x[1]); });
       })

@@ -10,6 +10,6 @@
 namespace waiops::lowering::spirv {
 
 /// Against Vulkan 1.3 for a kernel with matrices, and otherwise 1.1.
-Status validate(std::span<const uint32_t> code, bool usesMatrices);
+Status validate(std::span<const uint32_t> code);
 
 } // namespace waiops::lowering::spirv
