@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _arguments, _runtime
 from ._bundle import Bundle, Source, open_source
-from ._errors import error
+from ._errors import error, printable
 from ._files import PathLike
 from ._graph import Certificate
 from ._interpreter import interpret
@@ -215,7 +215,7 @@ class Model(_Decoder):
     def __repr__(self) -> str:
         inputs, outputs = (", ".join(i.name for i in each) for each in (self.inputs, self.outputs))
         where = self.device if self._placement else self._options.device
-        return f"<waiops.Model ({inputs}) -> ({outputs}) on {where}>"
+        return printable(f"<waiops.Model ({inputs}) -> ({outputs}) on {where}>")
 
     def _start_with(self, placement: Placement | None) -> None:
         self._placement = placement
