@@ -184,6 +184,12 @@ class Quality(unittest.TestCase):
         self.assertGreater(self.quality(model, imported, **calibration[0]), 29.99)
         self.assertTrue(1 < limbs(imported) < 4, limbs(imported))
 
+    def test_the_logarithm_of_a_sum_of_powers(self):
+        net, x = Net(), noise(1, 3, 8, 8, scale=8)
+        y = net.Log(net.ReduceSum(net.Exp(net.input("x", x.shape)), [1], keepdims=0))
+        (actual,) = Import(net.model(y), samples=[{"x": x}])(x=x)
+        self.assertGreater(snr(np.log(np.exp(x).sum(1)), actual), 65)
+
     def test_zeros_and_ones_are_whole_numbers(self):
         x = np.float32(random.integers(0, 2, (1, 2, 8, 8)))
         imported = Import(one_convolution(weights(2, 2, 3, 3)), samples=[{"x": x}])

@@ -50,6 +50,40 @@ Values tangent(const Call &call) {
   return {combine(call.net, Kind::Div, sine, cosine)};
 }
 
+/// The powers in Log(ReduceSum(Exp(x))) span more than any grid does, so there the greatest x is
+/// taken out first.
+Values logarithm(const Call &call) {
+  Assembler &net = call.net;
+  const std::vector<Layer> &layers = net.network.layers;
+  Value sum = realOperand(call);
+  auto log = [](double x) { return std::log(x); };
+  int powers = sum.view.layer;
+  for (int step = 0;
+       step < 3 && powers >= 0 && layers[powers].op == "ReduceSum" && !layers[powers].selects();
+       ++step)
+    powers = layers[powers].in[0];
+  if (powers < 0 || layers[powers].op != "Exp" ||
+      net.shapeOf(powers) == net.shapeOf(sum.view.layer))
+    return {applyFunction(net, sum, log)};
+
+  View x = net.viewOf(layers[powers].in[0], "NCHW", sum.type());
+  Dims kept = net.viewOf(sum.view.layer, "NCHW", sum.type()).dims();
+  Constant axes{{0}, {}, Type::Int64};
+  for (int axis = 1; axis < 4; ++axis)
+    if (kept[axis] != x.dims()[axis])
+      axes.data.push_back(axis);
+  axes.dims = {std::ssize(axes.data)};
+  auto reduce = [&](const char *op, const Value &of) {
+    return standardRules().at(op).apply(call.with({of, axes}))[0];
+  };
+  Value greatest = reduce("ReduceMax", x);
+  Value below = combine(net, Kind::Min, subtract(net, x, greatest), scalar(0));
+  Value total =
+      reduce("ReduceSum", applyFunction(net, below, [](double y) { return std::exp(y); }));
+  Value rest = applyFunction(net, combine(net, Kind::Max, total, scalar(1)), log);
+  return {sum.view.of(combine(net, Kind::Add, greatest, rest).view.layer)};
+}
+
 Function swish(const Call &call) {
   return [alpha = call.number("alpha", 1)](double x) { return x * sigmoid(alpha * x); };
 }
@@ -69,7 +103,6 @@ void addTableRules(Rules &rules) {
       {"Erf", std::erf},
       {"Exp", std::exp},
       {"HardSwish", [](double x) { return x * std::clamp(x + 3, 0.0, 6.0) / 6; }},
-      {"Log", std::log},
       {"Mish", [](double x) { return x * std::tanh(softplus(x)); }},
       {"Reciprocal", [](double x) { return 1 / x; }},
       {"Sigmoid", sigmoid},
@@ -81,6 +114,7 @@ void addTableRules(Rules &rules) {
       {"Tanh", std::tanh}};
   for (const auto &entry : kFunctions)
     rules[entry.first] = table([&entry](const Call &) { return entry.second; }, "");
+  rules["Log"] = {logarithm};
   rules["Tan"] = {tangent};
   rules["Swish"] = table(swish, "alpha");
   rules["Gelu"] = table(gelu, "approximate");

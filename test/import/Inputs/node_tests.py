@@ -16,6 +16,8 @@ from onnx import numpy_helper
 
 # Their operands are all activations. Any other operator's, after the first, are its weights.
 SYMMETRIC = {"Add", "Concat", "Div", "Max", "Mean", "Min", "Mul", "Sub", "Sum"}
+# The element types that NumPy and a graph can both hold. The last two have 4 bits.
+NUMERIC = {*range(1, 14), 21, 22} - {onnx.TensorProto.STRING}
 
 
 def tensors(folder, stem):
@@ -31,7 +33,7 @@ def frozen(model, arrays):
     feeds = {}
     for name, array in zip(names, arrays, strict=True):
         if not feeds or (symmetric and array.shape == arrays[0].shape):
-            feeds[name] = array
+            feeds[name] = array.view(array.dtype.str)  # 4-bit integers come as marked bytes
         else:
             model.graph.initializer.append(numpy_helper.from_array(array, name))
     return feeds
@@ -40,8 +42,7 @@ def frozen(model, arrays):
 def verdict(folder):
     model = onnx.load(str(folder / "model.onnx"))
     ports = [*model.graph.input, *model.graph.output]
-    numeric = all(0 < port.type.tensor_type.elem_type < 14 for port in ports)
-    numeric &= all(port.type.tensor_type.elem_type != onnx.TensorProto.STRING for port in ports)
+    numeric = all(port.type.tensor_type.elem_type in NUMERIC for port in ports)
     feeds = frozen(model, tensors(folder, "input")) if numeric else {}
     real = [feeds] if any(x.dtype.kind == "f" for x in feeds.values()) else []
     imported = Import(model, "--bits", 16, samples=real)
