@@ -21,5 +21,6 @@ add_library(WaiopsImportOnnx STATIC
 target_link_libraries(WaiopsImportOnnx PUBLIC WaiopsImportReal
                       PRIVATE WaiopsFiles WaiopsImportEmit onnx_proto)
 target_compile_options(WaiopsImportOnnx PRIVATE -O0) # a rule runs once for each node
-# These loop over a file's bytes and its weights.
-set_source_files_properties(Constant.cpp Outline.cpp PROPERTIES COMPILE_OPTIONS -O1)
+# These loop over a file's bytes and its weights, or serve every node.
+set_source_files_properties(Constant.cpp Folding.cpp Model.cpp Outline.cpp Reader.cpp View.cpp
+                            PROPERTIES COMPILE_OPTIONS -O1)

@@ -319,6 +319,8 @@ Result<Network> readNetwork(const Model &model, const ReadOptions &options) {
     if (layout == 0 || reading.excesses == std::ssize(reading.faults) ||
         std::ranges::all_of(reading.faults, [&](auto &fault) { return known.contains(fault); }))
       fewest = {{}, std::move(reading.faults), reading.excesses};
+    if (fewest.excesses == std::ssize(fewest.faults) && !reading.unsure)
+      break; // but for its size, this layout would have been taken
   }
   size_t count = fewest.faults.size();
   std::string message = joinText(count, count == 1 ? " node" : " nodes", " cannot be imported:");
