@@ -199,7 +199,8 @@ Status Executor::record(Recording &recording, const Attachments &attachments, co
     for (const fb::Binding &binding : program.dispatchOf(*slice.planned).bindings)
       bindings.emplace_back(routes.resolve(slice.planned->number, binding.buffer()),
                             binding.written());
-    WAIOPS_TRY(program.record(recording, slice, bindings, buffers));
+    submission.dispatch(program.pipelineOf(*slice.planned), bindings, buffers,
+                        program.pace.narrowed(slice));
   }
   if (leg.closes)
     WAIOPS_TRY(recordOutputs(recording, attachments.outputs));

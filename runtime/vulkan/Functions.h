@@ -36,7 +36,6 @@
   X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences) \
   X(CreateQueryPool) X(DestroyQueryPool) X(GetQueryPoolResults) \
   X(CmdBindPipeline) X(CmdBindDescriptorSets) X(CmdPushConstants) X(CmdDispatch) \
-  X(CmdDispatchBase) \
   X(CmdPipelineBarrier) X(CmdCopyBuffer) X(CmdFillBuffer) X(CmdResetQueryPool) X(CmdWriteTimestamp)
 // clang-format on
 

@@ -13,11 +13,10 @@ constexpr double kBytes = 2e10, kCopiedBytes = 4e9;
 /// An untiled sum does not count its products. This allows a thousand for each byte.
 constexpr double kBytesWithUncountedLoops = 1e8;
 
-constexpr uint32_t kMostSlices = 4096;
+/// Each slice of a tiled dispatch starts all its workgroups, so there must not be many.
+constexpr uint32_t kMostTiledSlices = 256;
 /// Enough for most tiles to be full.
-constexpr uint32_t kLeastRows = 16;
-/// Every device's grid is at least this wide.
-constexpr uint32_t kMostGrain = 65535;
+constexpr uint32_t kLeastTiledRows = 16;
 
 double slownessOf(DeviceKind kind) {
   return kind == DeviceKind::DiscreteGpu ? 1 : kind == DeviceKind::Software ? 100 : 10;
@@ -32,14 +31,7 @@ bool hasLoop(std::span<const uint32_t> code) {
   return false;
 }
 
-std::vector<bool> dependOnComputeUnits(std::span<const fb::Expression> steps) {
-  std::vector<bool> depends;
-  for (const fb::Expression &step : steps)
-    depends.push_back(step.operation() > fb::Operation::ComputeUnits
-                          ? depends[step.left()] || depends[step.right()]
-                          : step.operation() == fb::Operation::ComputeUnits);
-  return depends;
-}
+uint64_t divideUp(uint64_t value, uint64_t by) { return (value + by - 1) / by; }
 
 Seconds timeToCopy(uint64_t bytes) { return Seconds(double(bytes) / kCopiedBytes); }
 
@@ -53,7 +45,7 @@ Seconds Pace::chosenBudget() {
 
 Pace::Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, Seconds budget)
     : budget(budget), computeUnits(computeUnits), dispatches(variant.dispatches.size()) {
-  std::vector<bool> sizedForDevice = dependOnComputeUnits(variant.expressions), loops;
+  std::vector<bool> loops;
   for (const auto &kernel : variant.kernels)
     loops.push_back(hasLoop(kernel->code));
   double slowness = slownessOf(kind);
@@ -63,7 +55,7 @@ Pace::Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, 
     bool uncounted = count.operation() == fb::Operation::Constant && count.value() == 0;
     bool usesMatrices = variant.kernels[given.kernel]->subgroup_size != 0;
     Dispatch &own = dispatches[number];
-    own.isPersistent = sizedForDevice[given.workgroups];
+    own.isTiled = !uncounted;
     own.secondsPerMultiplyAdd =
         slowness / (usesMatrices ? kMatrixMultiplyAdds : kPlainMultiplyAdds);
     own.secondsPerByte =
@@ -72,15 +64,25 @@ Pace::Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, 
 }
 
 Slice Pace::wholeOf(const PlannedDispatch &planned) const {
-  // A persistent workgroup strides by the size of the grid, so it is the window that is cut.
-  if (dispatches[planned.number].isPersistent) {
-    uint32_t firstRow = planned.parameters[0], endRow = planned.parameters[1];
-    uint32_t rows = endRow > firstRow ? endRow - firstRow : 1;
-    return {&planned, 0, rows, rows, std::max(kLeastRows, rows / kMostSlices), true};
-  }
+  uint32_t firstRow = planned.parameters[0], endRow = planned.parameters[1];
+  uint32_t rows = endRow > firstRow ? endRow - firstRow : 1;
   // A slice that leaves compute units idle would be no shorter.
-  uint32_t grain = std::min(std::max(computeUnits, planned.workgroups / kMostSlices), kMostGrain);
-  return {&planned, 0, planned.workgroups, planned.workgroups, grain, false};
+  uint64_t grain = dispatches[planned.number].isTiled
+                       ? std::max(kLeastTiledRows, rows / kMostTiledSlices)
+                       : divideUp(uint64_t{rows} * computeUnits, planned.workgroups);
+  return {&planned, 0, rows, rows, uint32_t(std::min<uint64_t>(grain, rows))};
+}
+
+PlannedDispatch Pace::narrowed(const Slice &slice) const {
+  PlannedDispatch part = *slice.planned;
+  if (slice.isWhole())
+    return part;
+  part.parameters[1] = part.parameters[0] + slice.end;
+  part.parameters[0] += slice.first;
+  // The bundle does not say how tall a tile is. Workgroups past the window end at once.
+  if (!dispatches[part.number].isTiled)
+    part.workgroups = divideUp(uint64_t{part.workgroups} * (slice.end - slice.first), slice.extent);
+  return part;
 }
 
 Seconds Pace::guess(const Slice &slice) const {
@@ -128,7 +130,7 @@ Leg Schedule::next() {
     Slice slice = pace.wholeOf(dispatches[position]);
     slice.first = reached;
     if (Seconds rest = pace.estimate(slice); rest > room) {
-      // A cut costs a second pipeline, so what fits a leg of its own waits for one.
+      // A cut leaves tiles part empty, so what fits a leg of its own waits for one.
       if (!isEmpty() && (rest <= pace.budget || room < pace.budget / 2))
         return leg;
       double grains = (room / rest) * (slice.end - slice.first) / slice.grain;

@@ -13,12 +13,13 @@ namespace waiops::vulkan {
 
 using Seconds = std::chrono::duration<double>;
 
-/// Part of a dispatch: the workgroups, or the rows of its window, from `first` to before `end`.
+/// Part of a dispatch: the rows of its window from `first` to before `end`.
+///
+/// vkCmdDispatchBase could cut finer, but gave wrong results on NVIDIA's driver 580.
 struct Slice {
   const PlannedDispatch *planned = nullptr;
   uint32_t first = 0, end = 1, extent = 1; ///< `extent` is how many the whole dispatch has.
   uint32_t grain = 1;                      ///< It is cut only at multiples of this.
-  bool countsRows = false;
 
   bool isWhole() const { return end - first == extent; }
   double share() const { return double(end - first) / extent; }
@@ -39,6 +40,8 @@ public:
   Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, Seconds budget);
 
   Slice wholeOf(const PlannedDispatch &planned) const;
+  /// The dispatch that does just that slice.
+  PlannedDispatch narrowed(const Slice &slice) const;
   /// Before anything is learnt. It never changes, so it also weighs progress.
   Seconds guess(const Slice &slice) const;
   Seconds estimate(const Slice &slice) const;
@@ -51,7 +54,7 @@ public:
 
 private:
   struct Dispatch {
-    bool isPersistent = false;
+    bool isTiled = false;
     double secondsPerMultiplyAdd = 0, secondsPerByte = 0;
     std::atomic<double> correction = 1;
   };

@@ -98,12 +98,10 @@ Status Pipelines::createLayout(uint32_t count) {
   return ok();
 }
 
-std::shared_ptr<Pipeline> Pipelines::find(const fb::KernelT &kernel, size_t bindings,
-                                          bool takesBase) {
+std::shared_ptr<Pipeline> Pipelines::find(const fb::KernelT &kernel, size_t bindings) {
   std::span code(reinterpret_cast<const uint8_t *>(kernel.code.data()),
                  kernel.code.size() * sizeof(uint32_t));
-  std::string key =
-      joinText(sha256(code), " ", kernel.subgroup_size, " ", bindings, takesBase ? "+" : "");
+  std::string key = joinText(sha256(code), " ", kernel.subgroup_size, " ", bindings);
 
   std::scoped_lock lock(mutex);
   if (++uses % (kUsesRemembered / 8) == 0)
@@ -113,7 +111,6 @@ std::shared_ptr<Pipeline> Pipelines::find(const fb::KernelT &kernel, size_t bind
     auto pipeline = std::make_shared<Pipeline>();
     pipeline->layout = &layouts[bindings];
     pipeline->kernel = kernel;
-    pipeline->takesBase = takesBase;
     found = known.emplace(std::move(key), std::move(pipeline)).first;
   }
   found->second->lastUse = uses;
@@ -180,8 +177,6 @@ Status Pipelines::buildOne(Pipeline &pipeline) {
     chain(info.stage, subgroups);
     info.stage.flags |= VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   }
-  if (pipeline.takesBase)
-    info.flags |= VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
   if (device.capabilities.pipelineStatistics)
     info.flags |= VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
 

@@ -20,7 +20,6 @@ struct Pipeline {
 private:
   friend class Pipelines;
   fb::KernelT kernel; ///< Its code is dropped once it is built.
-  bool takesBase = false;
   uint64_t lastUse = 0;
   std::mutex mutex;
   std::atomic<bool> built = false;
@@ -34,10 +33,8 @@ public:
   /// With an empty `cacheDirectory`, nothing is kept on disk.
   Status open(const std::string &cacheDirectory);
 
-  /// The device's one pipeline for this code, which may not be built yet. Only one that
-  /// `takesBase` can start past the first workgroup, and a driver may make other code for it.
-  std::shared_ptr<Pipeline> find(const fb::KernelT &kernel, size_t bindings,
-                                 bool takesBase = false);
+  /// The device's one pipeline for this code, which may not be built yet.
+  std::shared_ptr<Pipeline> find(const fb::KernelT &kernel, size_t bindings);
   /// Builds those that are not built, on every core.
   Status build(std::vector<Pipeline *> wanted);
 

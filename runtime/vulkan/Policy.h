@@ -40,7 +40,6 @@ uint64_t deviceMemoryBytes(const Capabilities &device);
 
 struct Grid {
   uint32_t x = 0, y = 0;
-  uint32_t firstY = 0; ///< Not 0 only for a pipeline that takes a base.
 };
 
 /// At least `workgroups`, and fewer than `y` more. Empty if the device's grid is too small.

@@ -115,27 +115,4 @@ void Program::record(Submission &submission, const PlannedDispatch &planned,
   submission.dispatch(pipelineOf(planned), dispatchOf(planned).bindings, buffers, planned);
 }
 
-Status Program::record(Recording &recording, const Slice &slice,
-                       std::span<const fb::Binding> bindings,
-                       std::span<const Region> buffers) const {
-  PlannedDispatch planned = *slice.planned;
-  const Pipeline *pipeline = &pipelineOf(planned);
-  std::optional<Grid> grid;
-  if (!slice.isWhole() && slice.countsRows) {
-    planned.parameters[1] = planned.parameters[0] + slice.end;
-    planned.parameters[0] += slice.first;
-  } else if (!slice.isWhole()) {
-    auto rows = uint32_t(roundUp(slice.end - slice.first, slice.grain) / slice.grain);
-    grid = Grid{slice.grain, rows, slice.first / slice.grain};
-  }
-  if (grid && grid->firstY != 0) {
-    const fb::KernelT &kernel = *variant.kernels[dispatchOf(planned).kernel];
-    recording.pipelines.push_back(pipelines.find(kernel, bindings.size(), true));
-    WAIOPS_TRY(pipelines.build({recording.pipelines.back().get()}));
-    pipeline = recording.pipelines.back().get();
-  }
-  recording.submission.dispatch(*pipeline, bindings, buffers, planned, grid);
-  return ok();
-}
-
 } // namespace waiops::vulkan

@@ -3,7 +3,7 @@
 
 #include "runtime/core/Routes.h"
 #include "runtime/vulkan/Pace.h"
-#include "runtime/vulkan/Recording.h"
+#include "runtime/vulkan/Submission.h"
 
 namespace waiops::vulkan {
 
@@ -29,8 +29,6 @@ public:
   std::vector<Region> buffersWith(const BufferSet &others) const;
   void record(Submission &submission, const PlannedDispatch &planned,
               std::span<const Region> buffers) const;
-  Status record(Recording &recording, const Slice &slice, std::span<const fb::Binding> bindings,
-                std::span<const Region> buffers) const;
 
   Device &device;
   Pipelines &pipelines;

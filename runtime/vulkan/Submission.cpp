@@ -129,10 +129,8 @@ Result<VkDescriptorSet> Submission::describe(const Layout &layout,
 }
 
 void Submission::dispatch(const Pipeline &pipeline, std::span<const fb::Binding> bindings,
-                          std::span<const Region> buffers, const PlannedDispatch &planned,
-                          std::optional<Grid> grid) {
-  if (!grid)
-    grid = foldGrid(device.capabilities, planned.workgroups);
+                          std::span<const Region> buffers, const PlannedDispatch &planned) {
+  std::optional<Grid> grid = foldGrid(device.capabilities, planned.workgroups);
   if (!grid) {
     note(Status(Failure{Code::DeviceLimit, joinText("a kernel needs ", planned.workgroups,
                                                     " workgroups, more than the device's grid")}));
@@ -160,10 +158,7 @@ void Submission::dispatch(const Pipeline &pipeline, std::span<const fb::Binding>
                            nullptr);
   vk.CmdPushConstants(commands, layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof planned.parameters,
                       planned.parameters.data());
-  if (grid->firstY == 0)
-    vk.CmdDispatch(commands, grid->x, grid->y, 1);
-  else
-    vk.CmdDispatchBase(commands, 0, grid->firstY, 0, grid->x, grid->y, 1);
+  vk.CmdDispatch(commands, grid->x, grid->y, 1);
 }
 
 void Submission::reserveTimestamps(uint32_t count) {

@@ -25,10 +25,8 @@ public:
   void fullBarrier();
 
   /// `bindings` index `buffers`. A barrier goes first if they conflict with an earlier dispatch's.
-  /// Without a `grid`, all the planned workgroups run.
   void dispatch(const Pipeline &pipeline, std::span<const fb::Binding> bindings,
-                std::span<const Region> buffers, const PlannedDispatch &planned,
-                std::optional<Grid> grid = {});
+                std::span<const Region> buffers, const PlannedDispatch &planned);
   void computeBarrier();
 
   /// Makes room for `count` calls of timestamp(), each of which waits for all earlier commands.

@@ -1,9 +1,10 @@
 // Many decodes of changing sizes, from four threads that share a device and a model. Each output is
 // checked, and memory must not grow.
 //
-//   endurance BUNDLE cpu|vulkan DECODES MOST_SIDE
+//   endurance BUNDLE cpu|vulkan DECODES MOST_SIDE [MOST_FRAMES]
 //
-// The bundle is of Inputs/echo.json. It links only the runtime, so it suits ThreadSanitizer.
+// The bundle is of Inputs/echo.json. The size changes after at most MOST_FRAMES, by default 2.
+// It links only the runtime, so it suits ThreadSanitizer.
 
 #include "test/faults/Echo.h"
 
@@ -40,8 +41,9 @@ Memory memoryInUse() {
 /// Its session lives as long as it does, so that what a session hoards is seen.
 class Worker {
 public:
-  Worker(waiops_device *device, waiops_model *model, unsigned seed, int64_t mostSide)
-      : random(seed), mostSide(mostSide) {
+  Worker(waiops_device *device, waiops_model *model, unsigned seed, int64_t mostSide,
+         int64_t mostFrames)
+      : random(seed), mostSide(mostSide), mostFrames(mostFrames) {
     must(make(session, waiops_session_release, waiops_session_create, model, nullptr));
     must(make(input, waiops_tensor_release, waiops_tensor_create, device));
     must(make(output, waiops_tensor_release, waiops_tensor_create, device));
@@ -51,7 +53,7 @@ public:
   void runRound(int64_t decodes) {
     constexpr int64_t kLastFrames = 3;
     for (int64_t left = decodes - kLastFrames, frames = 0; left > 0; left -= frames) {
-      frames = std::min<int64_t>(left, 1 + random() % 2);
+      frames = std::min<int64_t>(left, 1 + random() % mostFrames);
       int64_t height = 1 + random() % mostSide, width = 1 + random() % mostSide;
       runSequence({kChannels, height, width}, frames, random() % 4 == 0);
     }
@@ -79,7 +81,7 @@ private:
   }
 
   std::mt19937 random;
-  int64_t mostSide;
+  int64_t mostSide, mostFrames;
   std::shared_ptr<waiops_session> session;
   std::shared_ptr<waiops_tensor> input, output;
 };
@@ -87,7 +89,7 @@ private:
 } // namespace
 
 int main(int argc, char **argv) try {
-  require(argc == 5, "there are four arguments");
+  require(argc == 5 || argc == 6, "there are four or five arguments");
   int64_t each = std::stoll(argv[3]) / (kThreads * kRounds);
   require(each >= 5, "there are at least 200 decodes");
   std::printf("seed %u\n", kSeed);
@@ -95,7 +97,8 @@ int main(int argc, char **argv) try {
   std::shared_ptr<waiops_model> model = loadModel(argv[1], argv[2], device);
   std::vector<Worker> workers;
   for (unsigned number = 0; number < kThreads; ++number)
-    workers.emplace_back(device.get(), model.get(), kSeed + number, std::stoll(argv[4]));
+    workers.emplace_back(device.get(), model.get(), kSeed + number, std::stoll(argv[4]),
+                         argc == 6 ? std::stoll(argv[5]) : 2);
 
   std::vector<Memory> used;
   for (int round = 0; round < kRounds; ++round) {

@@ -47,8 +47,7 @@ struct State {
                           << R"(, "most_live_objects": )" << ledger.mostLiveObjects
                           << R"(, "misuses": )" << ledger.misuses << R"(, "submissions": )"
                           << ledger.submissions << R"(, "most_workgroups": )"
-                          << ledger.mostWorkgroups << R"(, "based_dispatches": )"
-                          << ledger.basedDispatches << R"(, "longest_us": )"
+                          << ledger.mostWorkgroups << R"(, "longest_us": )"
                           << ledger.longestMicroseconds << "}\n";
   }
 
@@ -124,11 +123,9 @@ template <Name name, class... Arguments> void note(Arguments... given) {
     ledger.misuses += state.submitted.contains(*std::get<2>(arguments));
   } else if constexpr (call == "vkBeginCommandBuffer") {
     state.workgroups[std::get<0>(arguments)] = 0;
-  } else if constexpr (call.starts_with("vkCmdDispatch")) {
-    constexpr size_t kDepth = sizeof...(given) - 1;
+  } else if constexpr (call == "vkCmdDispatch") {
     state.workgroups[std::get<0>(arguments)] +=
-        int64_t{std::get<kDepth - 2>(arguments)} * std::get<kDepth - 1>(arguments);
-    ledger.basedDispatches += call == "vkCmdDispatchBase";
+        int64_t{std::get<1>(arguments)} * std::get<2>(arguments);
   }
 
   if constexpr (call == "vkDestroyFence")
@@ -173,8 +170,7 @@ struct Hook<name, Returned (*)(Arguments...)> {
       return result;
     } else {
       note<name>(arguments...);
-      bool dropped = name.view().starts_with("vkCmdDispatch") &&
-                     state.fault >= Fault::WrongResult &&
+      bool dropped = name.view() == "vkCmdDispatch" && state.fault >= Fault::WrongResult &&
                      state.strikes(name.text, state.fault == Fault::WrongResults);
       lock.unlock();
       return dropped ? Returned() : next(arguments...);

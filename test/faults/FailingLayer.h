@@ -34,7 +34,6 @@ struct Ledger {
   int64_t misuses = 0;
   int64_t submissions = 0;
   int64_t mostWorkgroups = 0;      ///< In one submission.
-  int64_t basedDispatches = 0;     ///< Those that start past the first workgroup.
   int64_t longestMicroseconds = 0; ///< From a submission until a wait saw its end.
 };
 

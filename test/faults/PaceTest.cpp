@@ -12,18 +12,14 @@ constexpr uint32_t kComputeUnits = 100;
 enum Kind : size_t { Tiled, Persistent, Untiled };
 
 fb::VariantT variantOfEachKind() {
-  enum : uint32_t { Zero, Height, Units, Least };
+  enum : uint32_t { Zero, Height };
   fb::VariantT variant;
-  variant.expressions = {{0, 0, 0, fb::Operation::Constant},
-                         {0, 0, 0, fb::Operation::InputHeight},
-                         {0, 0, 0, fb::Operation::ComputeUnits},
-                         {0, Height, Units, fb::Operation::Minimum}};
+  variant.expressions = {{0, 0, 0, fb::Operation::Constant}, {0, 0, 0, fb::Operation::InputHeight}};
   constexpr uint32_t kLoopMerge = 4 << 16 | 246;
   variant.kernels.push_back(std::make_unique<fb::KernelT>());
   variant.kernels[0]->code = {0, 0, 0, 0, 0, kLoopMerge, 0, 0, 0};
   for (Kind kind : {Tiled, Persistent, Untiled}) {
     fb::DispatchT &dispatch = *variant.dispatches.emplace_back(std::make_unique<fb::DispatchT>());
-    dispatch.workgroups = kind == Persistent ? Least : Height;
     dispatch.multiply_adds = kind == Untiled ? Zero : Height;
   }
   return variant;
@@ -53,7 +49,11 @@ protected:
       for (const Slice &slice : leg.slices) {
         EXPECT_EQ(std::pair(slice.planned->number, slice.first), std::pair(number, reached));
         EXPECT_EQ(slice.first % slice.grain, 0);
-        EXPECT_EQ(slice.countsRows, number == Persistent);
+        PlannedDispatch part = pace.narrowed(slice);
+        EXPECT_EQ(std::pair(part.parameters[0], part.parameters[1]),
+                  std::pair(slice.first, slice.end));
+        EXPECT_EQ(part.workgroups,
+                  number == Untiled ? 10 * (slice.end - slice.first) : slice.planned->workgroups);
         time += pace.guess(slice) * slowness[number];
         reached = slice.end == slice.extent ? 0 : slice.end;
         number += reached == 0;
