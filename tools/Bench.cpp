@@ -1,6 +1,7 @@
 #include "host/files/Text.h"
 #include "host/run/Benchmark.h"
 #include "host/run/ModelLoader.h"
+#include "host/terminal/Activity.h"
 #include "tools/Commands.h"
 
 #include <boost/json/serialize.hpp>
@@ -129,7 +130,9 @@ static Result<Exit> bench(const Options &options, const Toolchain *toolchain) {
 
   // One model's failure should not cost the others their turn on the device.
   Exit first = Exit::Success;
+  Activity activity("model");
   for (size_t index = 0; index < models; ++index) {
+    activity.setCount(index, models);
     Status status = benchOne(options, loader, index);
     if (status)
       continue;

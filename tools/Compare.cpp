@@ -1,6 +1,7 @@
 #include "conformance/Play.h"
 #include "conformance/compare/Recording.h"
 #include "host/files/Paths.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/File.h"
 #include "tools/Commands.h"
 #include "tools/CompareSetup.h"
@@ -37,6 +38,7 @@ public:
         contenders(this->setup.contenders) {}
 
   Result<Exit> run() {
+    Activity activity("compiling");
     for (Contender &contender : contenders) {
       WAIOPS_ASSIGN(contender.built, contender.runner.build(setup.graph));
       WAIOPS_ASSIGN(contender.session,
@@ -44,8 +46,11 @@ public:
     }
     // It stops at the first mismatch, after which the two states would no longer be alike.
     size_t done = 0;
-    while (done < setup.arguments.count && mismatches.empty())
+    activity.rename("iteration");
+    while (done < setup.arguments.count && mismatches.empty()) {
+      activity.setCount(done, setup.arguments.count);
       WAIOPS_TRY(iterate(done++));
+    }
 
     announce(options, contenders[0].runner.device, *contenders[0].built.model);
     WAIOPS_TRY(print(timeTable() + summary(done)));

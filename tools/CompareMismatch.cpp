@@ -1,6 +1,7 @@
 #include "conformance/compare/Dump.h"
 #include "conformance/compare/Reduction.h"
 #include "host/files/Npy.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/File.h"
 #include "tools/Compare.h"
 
@@ -128,6 +129,7 @@ private:
 } // namespace
 
 Status investigate(const Mismatch &mismatch, const Options &options) {
+  Activity reducing("reducing the mismatch");
   std::string folder = options.compare.dump;
   if (folder.empty()) {
     WAIOPS_ASSIGN(folder, makeTemporaryFolder());

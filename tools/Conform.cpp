@@ -4,6 +4,7 @@
 #include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/File.h"
 #include "tools/Commands.h"
 
@@ -144,7 +145,10 @@ static Result<Exit> conform(const Options &options, const Abilities &abilities) 
   };
   Tally tally(gatherer.modes);
   uint64_t reports = 0;
-  inOrder(selection.size(), options.chosenThreads(), work, [&](size_t, const Outcome &outcome) {
+  Activity activity("vector");
+  activity.setCount(0, selection.size());
+  inOrder(selection.size(), options.chosenThreads(), work, [&](size_t at, const Outcome &outcome) {
+    activity.setCount(std::min(at + 1, selection.size() - 1), selection.size());
     tally.add(outcome);
     for (const Problem &problem : outcome.problems)
       if (reports++ < options.limit)

@@ -1,6 +1,8 @@
 #include "tools/Console.h"
 
 #include "host/files/Text.h"
+#include "host/terminal/Activity.h"
+#include "host/terminal/Watch.h"
 
 #include <csignal>
 #include <cstdio>
@@ -15,6 +17,7 @@ Exit exitFor(Code code) {
 }
 
 void note(const std::string &text) {
+  ClearedLine cleared;
   std::fprintf(stderr, "waiops: %s\n", printable(text).c_str());
 }
 
@@ -26,6 +29,7 @@ Exit report(const Failure &failure) {
 Exit report(const Status &status) { return status ? Exit::Success : report(status.failure()); }
 
 Status print(std::string_view text) {
+  ClearedLine cleared;
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
     return ok();
   return Failure{Code::File,
@@ -35,6 +39,7 @@ Status print(std::string_view text) {
 int guardedMain(const std::function<Exit()> &body) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  watchProgram();
   Exit exit = Exit::Success;
   try {
     exit = body();

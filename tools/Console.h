@@ -29,7 +29,7 @@ Exit report(const Status &status);
 Status print(std::string_view text);
 
 /// Runs a program's body. Running out of memory and a closed pipe become errors like any other, so
-/// that files which were being written are still removed.
+/// that files which were being written are still removed. So they are on Ctrl-C: see Watch.h.
 int guardedMain(const std::function<Exit()> &body);
 
 } // namespace waiops::tools

@@ -2,6 +2,7 @@
 #include "host/run/FrameFiles.h"
 #include "host/run/ModelLoader.h"
 #include "host/run/Playback.h"
+#include "host/terminal/Activity.h"
 #include "tools/Commands.h"
 
 namespace waiops::tools {
@@ -31,6 +32,8 @@ static Status run(const Options &options, const Toolchain *toolchain) {
 
   StagedFiles staged;
   WAIOPS_TRY(files.stageFolders(staged));
+  Activity activity("frame");
+  activity.setCount(0, files.size());
   Playback playback{.frames = files.size()};
   playback.read = [&](size_t index, Frame &frame) -> Status {
     WAIOPS_TRY(files.read(index, frame));
@@ -41,6 +44,7 @@ static Status run(const Options &options, const Toolchain *toolchain) {
   };
   playback.take = [&](size_t index, const Frame &frame) -> Status {
     WAIOPS_TRY(files.stage(index, frame, staged));
+    activity.setCount(std::min(index + 1, files.size() - 1), files.size());
     return options.digest ? print(frame.digest() + "\n") : ok();
   };
   playback.explain = std::bind_front(&FrameFiles::explain, &files);

@@ -8,6 +8,7 @@
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "host/run/Benchmark.h"
+#include "host/terminal/Activity.h"
 #include "lowering/Compile.h"
 #include "runtime/core/Bundle.h"
 #include "runtime/core/File.h"
@@ -91,6 +92,7 @@ private:
   }
 
   Result<std::vector<uint8_t>> bundleOf(const Graph &graph, std::vector<Target> targets) const {
+    Activity compiling("compiling");
     Tuning tuning{options.candidates};
     if (!options.sizes.empty()) {
       WAIOPS_ASSIGN(Sides sides, parseSides(options.sizes.back()));

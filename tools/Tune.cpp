@@ -6,6 +6,7 @@
 #include "host/files/Text.h"
 #include "host/run/Benchmark.h"
 #include "host/run/BundleModel.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/Bundle.h"
 #include "runtime/core/File.h"
 #include "runtime/core/TileTable.h"
@@ -92,11 +93,14 @@ Result<Candidates> loadCandidates(const OpenBundle &bundle, const Device &device
 /// full size.
 Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, const Device &device,
                           Sides sides, Trials &trials) {
+  Activity activity("loading candidates");
   WAIOPS_ASSIGN(Candidates models, loadCandidates(bundle, device, options.chosenThreads()));
   WAIOPS_ASSIGN(Frame frame, benchmarkFrame(bundle.interface(), sides, options.frames, warn));
 
+  activity.rename("candidate");
   std::vector<Array> expected;
   for (auto &model : models) {
+    activity.setCount(&model - models.data(), models.size());
     if (!model)
       return model.failure();
     WAIOPS_ASSIGN(std::unique_ptr<Session> session, (*model)->createSession({}));

@@ -36,6 +36,7 @@ public:
       arrays[number] = given[number] ? Array(*given[number])
                                      : Array(shapes[number], listing.inputs[number].state->init);
     for (size_t index = 0; index < listing.nodes.size(); ++index) {
+      WAIOPS_TRY(options.progress.report(double(index) / double(listing.nodes.size())));
       const Node &node = listing.nodes[index];
       if (Status status = run(node, shapes[node.firstResult], scalars, arrays); !status)
         return inContext(describeOperator(index, nameOf(node.op)), status.failure());

@@ -1,7 +1,7 @@
 // Runs a graph on the host, one element at a time: the meaning of SPEC §6. Internal; free of MLIR.
 #pragma once
 
-#include "runtime/core/Status.h"
+#include "runtime/core/Progress.h"
 #include "runtime/core/Tensor.h"
 
 #include <memory>
@@ -19,6 +19,7 @@ struct InterpreterOptions {
   bool checkBounds = false;
   /// Caps the tensors that a decode holds at once, less its inputs, outputs and state.
   std::optional<uint64_t> memoryBytes;
+  Progress progress; ///< Is told before each operator.
 };
 
 /// One sequence of decodes. The graph must outlive it.

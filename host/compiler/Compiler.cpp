@@ -5,6 +5,7 @@
 #include "host/compiler/InterpreterModel.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
+#include "host/terminal/Activity.h"
 #include "lowering/Compile.h"
 #include "runtime/core/Bundle.h"
 #include "runtime/core/File.h"
@@ -18,6 +19,7 @@ namespace {
 Result<std::vector<uint8_t>> compileAfresh(std::string_view file, const Target &target,
                                            const GraphOptions &options) {
   using namespace std::chrono;
+  Activity compiling("compiling");
   steady_clock::time_point start = steady_clock::now();
   WAIOPS_ASSIGN(Graph graph, Graph::load(file, profileOf(options.mode)));
   WAIOPS_ASSIGN(Compilation compilation, compile(graph, {.targets = {target},

@@ -1,6 +1,7 @@
 #include "host/compiler/InterpreterModel.h"
 
 #include "dialect/interpreter/Interpreter.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/Bundle_generated.h"
 
 namespace waiops::host {
@@ -17,6 +18,7 @@ public:
   }
 
   Status wait() override {
+    Activity interpreting("interpreting");
     std::vector<Tensor> inputs;
     for (const Array &input : frame->inputs)
       inputs.push_back(input.widened());
@@ -41,7 +43,8 @@ class InterpreterModel : public Model {
 public:
   InterpreterModel(std::shared_ptr<const Graph> graph, bool checkBounds)
       : Model(Interface(std::make_shared<fb::SignatureT>(signatureOf(*graph))), "interp", ""),
-        graph(std::move(graph)), options{checkBounds} {}
+        graph(std::move(graph)),
+        options{.checkBounds = checkBounds, .progress = {Activity::hear, nullptr}} {}
 
   Result<std::unique_ptr<Session>> createSession(const SessionOptions &wanted) override {
     if (wanted.memoryCap != 0)

@@ -31,12 +31,13 @@ StagedFiles::~StagedFiles() {
 }
 
 Status StagedFiles::addFolder(const std::string &path) {
+  Uninterrupted hold;
   fs::path folder;
   for (const fs::path &part : fs::path(path)) {
     folder /= part;
     std::error_code error;
     if (fs::create_directory(folder, error))
-      newFolders.push_back(folder);
+      leftovers.add(newFolders.emplace_back(folder));
     if (error)
       return cannot("make the folder", folder, error.message());
   }
@@ -63,6 +64,8 @@ Result<Sink> StagedFiles::open(const std::string &path) {
     std::random_device random;
     file.destination = destination;
     file.staged = destination.parent_path() / joinText(".waiops-", random(), random());
+    Uninterrupted hold;
+    leftovers.add(file.staged);
     file.stream = std::fopen(file.staged.c_str(), "wbxe");
   }
   if (!file.stream)
@@ -90,6 +93,8 @@ Status StagedFiles::add(const std::string &path, std::string_view bytes) {
 Status StagedFiles::commit() {
   for (File &file : files)
     WAIOPS_TRY(file.close());
+  Uninterrupted hold;
+  leftovers.clear();
   std::erase_if(files, [](const File &file) { return file.staged.empty(); });
   for (File &file : files) {
     std::error_code error;

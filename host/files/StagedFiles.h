@@ -2,6 +2,7 @@
 #pragma once
 
 #include "host/files/Sink.h"
+#include "runtime/core/Interruption.h"
 
 #include <cstdio>
 #include <string>
@@ -10,7 +11,8 @@
 
 namespace waiops::host {
 
-/// Until `commit`, each file is a hidden one beside its destination, which the destructor removes.
+/// Until `commit`, each file is a hidden one beside its destination, which the destructor removes,
+/// and so does an interruption.
 /// A device or a pipe cannot be staged, and is written at once.
 class StagedFiles {
 public:
@@ -37,6 +39,7 @@ private:
   };
   std::vector<File> files;
   std::vector<std::string> newFolders; ///< Parents first.
+  Leftovers leftovers;
 };
 
 } // namespace waiops::host

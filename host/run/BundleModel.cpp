@@ -2,6 +2,7 @@
 
 #include "host/files/Text.h"
 #include "host/run/Api.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/Bundle.h"
 
 #include <algorithm>
@@ -27,12 +28,16 @@ public:
       : owner(std::move(handle)), session(owner.get()), interface(interface), poison(poison) {}
 
   Status submit(Frame &frame) override {
+    Activity preparing("preparing");
     WAIOPS_TRY(bindInputs(frame));
     WAIOPS_TRY(bindOutputs(frame));
     return checked(waiops_session_submit(session));
   }
 
-  Status wait() override { return checked(waiops_session_wait(session)); }
+  Status wait() override {
+    Activity decoding("decoding");
+    return checked(waiops_session_wait(session));
+  }
 
   Result<std::vector<Tensor>> state() override {
     std::vector<Tensor> tensors;
@@ -61,6 +66,7 @@ public:
   }
 
   Result<std::optional<DeviceProfile>> profile(Frame &frame, uint32_t milliseconds) override {
+    Activity timing("timing");
     WAIOPS_TRY(bindInputs(frame));
     waiops_memory_info memory = WAIOPS_INIT(waiops_memory_info);
     WAIOPS_TRY(checked(waiops_session_memory(session, &memory)));
@@ -132,6 +138,7 @@ public:
     waiops_session_options options = WAIOPS_INIT(waiops_session_options);
     options.memory_cap = wanted.memoryCap;
     options.poison = wanted.poison;
+    options.progress = Activity::isAnyShown() ? Activity::hear : nullptr;
     WAIOPS_ASSIGN(auto session,
                   own(waiops_session_release, waiops_session_create, handle.get(), &options));
     return {std::make_unique<BundleSession>(std::move(session), interface, wanted.poison)};
@@ -166,6 +173,7 @@ std::vector<std::string> OpenBundle::variants() const {
 
 Result<std::unique_ptr<Model>> OpenBundle::load(const Device &device,
                                                 const std::string &variant) const {
+  Activity loading("loading");
   waiops_model_options options = WAIOPS_INIT(waiops_model_options);
   options.variant = variant.empty() ? nullptr : variant.c_str();
   WAIOPS_ASSIGN(auto model, own(waiops_model_release, waiops_model_load, device.handle.get(),

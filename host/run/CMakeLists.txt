@@ -10,4 +10,4 @@ add_library(WaiopsRun STATIC
   Model.cpp
   ModelLoader.cpp
   Playback.cpp)
-target_link_libraries(WaiopsRun PUBLIC WaiopsFiles PRIVATE WaiopsRuntime)
+target_link_libraries(WaiopsRun PUBLIC WaiopsFiles WaiopsTerminal PRIVATE WaiopsRuntime)

@@ -16,6 +16,11 @@ static bool isBeyondDevice(const Failure &failure) {
   return failure.code == Code::DeviceLimit || failure.code == Code::NoDevice;
 }
 
+/// Such as a driver that fails the known-answer test with every variant.
+static bool leavesModelToNextDevice(const Failure &failure) {
+  return isBeyondDevice(failure) || failure.code == Code::DeviceFailed;
+}
+
 LoadedModel ModelLoader::loadFile(const std::string &path) const {
   WAIOPS_ASSIGN(std::vector<uint8_t> bytes, toolchain ? toolchain->read(path) : readFile(path));
   if (!looksLikeBundle(bytes) && extensionOf(path) != ".waib") {
@@ -90,7 +95,7 @@ LoadedModel ModelLoader::compileAndLoad(std::string_view graph, const Target &ta
 LoadedModel
 ModelLoader::orStandIn(LoadedModel model,
                        const std::function<LoadedModel(const ModelLoader &)> &load) const {
-  if (model || !device.standIn || !isBeyondDevice(model.failure()))
+  if (model || !device.standIn || !leavesModelToNextDevice(model.failure()))
     return model;
   // A variant is named for one device or another, and the interpreter has none.
   if (!variant.empty() && device.standIn->isInterpreter())

@@ -23,6 +23,7 @@ add_library(WaiopsCore STATIC
   File.cpp
   HostLimits.cpp
   HostView.cpp
+  Interruption.cpp
   JsonLibrary.cpp
   JsonLimits.cpp
   KnownAnswer.cpp

@@ -1,5 +1,6 @@
 #include "runtime/core/File.h"
 
+#include "runtime/core/Interruption.h"
 #include "runtime/core/TemporaryFile.h"
 #include "runtime/core/Text.h"
 
@@ -49,6 +50,7 @@ int writeAndRename(const std::filesystem::path &path, std::span<const uint8_t> b
   // Writing past this limit would raise a signal that ends the process.
   if (rlimit limit{}; ::getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur)
     return EFBIG;
+  Uninterrupted hold;
   static std::atomic<uint64_t> serial;
   std::filesystem::path temporary;
   int file = -1;

@@ -7,5 +7,7 @@ add_library(WaiopsCodec STATIC
   Runtime.cpp
   Stream.cpp
   Tables.cpp)
-# From the checkout it takes only helpers: files, SHA-256 and Result. Networks run through <waiops.h>.
-target_link_libraries(WaiopsCodec PUBLIC waiops::waiops WaiopsFiles PRIVATE ${WAIOPS_ZLIB_LIBRARY})
+# From the checkout it takes only helpers: files, progress, SHA-256 and Result. Networks run
+# through <waiops.h>.
+target_link_libraries(WaiopsCodec PUBLIC waiops::waiops WaiopsFiles WaiopsTerminal
+                      PRIVATE ${WAIOPS_ZLIB_LIBRARY})

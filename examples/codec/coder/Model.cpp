@@ -2,6 +2,7 @@
 
 #include "examples/codec/coder/Runtime.h"
 #include "host/files/Paths.h"
+#include "host/terminal/Activity.h"
 #include "runtime/core/Digest.h"
 #include "runtime/core/File.h"
 
@@ -67,11 +68,12 @@ Status Model::read(Stage stage) {
 }
 
 Result<std::vector<Planes>> Model::loadAndRun(Stage stage, const Planes &input) {
+  const StageInfo &info = kStages[size_t(stage)];
+  host::Activity activity(info.name);
   std::unique_ptr<Network> &network = networks[size_t(stage)];
   if (!network) {
     WAIOPS_ASSIGN(network, loader.load(files[size_t(stage)]));
   }
-  const StageInfo &info = kStages[size_t(stage)];
   return runInTiles(*network, info.geometry, input, divideUp(tileSide, info.cellPixels));
 }
 

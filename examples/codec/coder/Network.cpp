@@ -1,5 +1,7 @@
 #include "examples/codec/coder/Network.h"
 
+#include "host/terminal/Activity.h"
+
 #include <algorithm>
 
 namespace waiops::codec {
@@ -42,8 +44,11 @@ Result<std::vector<Planes>> runInTiles(Network &network, const Geometry &geometr
   std::vector<Span> downs = spansOf(input.shape.height, geometry, tileCells);
   std::vector<Span> acrosses = spansOf(input.shape.width, geometry, tileCells);
   std::vector<Planes> outputs(geometry.outputCount);
+  host::Activity activity("tile");
+  size_t done = 0;
   for (const Span &down : downs)
     for (const Span &across : acrosses) {
+      activity.setCount(done++, downs.size() * acrosses.size());
       WAIOPS_ASSIGN(std::vector<Planes> tiles,
                     network.run(input.window(down.inputStart, across.inputStart, down.inputLength,
                                              across.inputLength)));

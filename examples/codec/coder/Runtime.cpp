@@ -3,6 +3,7 @@
 #include "runtime/core/Text.h"
 
 #include <charconv>
+#include <sstream>
 
 namespace waiops::codec {
 namespace {
@@ -111,12 +112,20 @@ Result<Device> Device::open(const std::string &name, const std::string &cacheFol
   return Failure{Code::Usage, "unknown device '" + name + "'"};
 }
 
-Result<std::unique_ptr<Network>> loadBundle(const Device &device, std::span<const uint8_t> bytes) {
+Result<std::unique_ptr<Network>> loadBundle(const Device &device, std::span<const uint8_t> bytes,
+                                            void (*passOver)(const std::string &reason)) {
   WAIOPS_ASSIGN(auto bundle, openBundle(bytes));
   WAIOPS_ASSIGN(waiops_bundle_info info, describe(bundle));
   // Loading runs a known-answer test, so a driver that would give other bits is found out here.
   WAIOPS_ASSIGN(auto model, own(waiops_model_release, waiops_model_load, device.handle.get(),
                                 bundle.get(), nullptr));
+  waiops_model_info loaded = WAIOPS_INIT(waiops_model_info);
+  WAIOPS_TRY(checked(waiops_model_describe(model.get(), &loaded)));
+  std::istringstream reasons(loaded.passed_over);
+  for (std::string reason; std::getline(reasons, reason);)
+    if (reason.find(": it needs ") == std::string::npos) // what the device lacks is no fault
+      passOver(reason);
+
   WAIOPS_ASSIGN(auto session,
                 own(waiops_session_release, waiops_session_create, model.get(), nullptr));
   return {std::make_unique<SessionNetwork>(std::move(session), info.output_count)};

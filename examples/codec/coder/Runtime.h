@@ -21,7 +21,9 @@ struct Device {
   std::string description;
 };
 
-Result<std::unique_ptr<Network>> loadBundle(const Device &device, std::span<const uint8_t> bundle);
+/// `passOver` is told "NAME: why" for each variant that the device offers to run, but gets wrong.
+Result<std::unique_ptr<Network>> loadBundle(const Device &device, std::span<const uint8_t> bundle,
+                                            void (*passOver)(const std::string &reason));
 
 /// The SHA-256, in hex, of the graph that a bundle was compiled from.
 Result<std::string> sourceHashOf(std::span<const uint8_t> bundle);

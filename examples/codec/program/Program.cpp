@@ -5,6 +5,8 @@
 #include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
+#include "host/terminal/Activity.h"
+#include "host/terminal/Watch.h"
 #include "runtime/core/File.h"
 #include "runtime/core/Text.h"
 
@@ -193,7 +195,13 @@ Status execute(const Program &program, int argc, char **argv) try {
 
 } // namespace
 
+void notePassedOver(const std::string &reason) {
+  host::ClearedLine cleared;
+  std::fprintf(stderr, "passed over %s\n", host::printable(reason).c_str());
+}
+
 int Program::run(int argc, char **argv) const {
+  host::watchProgram();
   Status status = execute(*this, argc, argv);
   if (status)
     return 0;

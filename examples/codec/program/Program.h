@@ -20,4 +20,7 @@ struct Program {
   int run(int argc, char **argv) const;
 };
 
+/// Says on standard error that a variant was not taken.
+void notePassedOver(const std::string &reason);
+
 } // namespace waiops::codec

@@ -8,7 +8,9 @@ using namespace waiops::codec;
 static Result<Placement> place(const std::string &name) {
   WAIOPS_ASSIGN(Device opened, Device::open(name, ""));
   auto device = std::make_shared<Device>(std::move(opened));
-  auto load = [device](std::span<const uint8_t> bundle) { return loadBundle(*device, bundle); };
+  auto load = [device](std::span<const uint8_t> bundle) {
+    return loadBundle(*device, bundle, notePassedOver);
+  };
   return Placement{device->description, {.bundles = true, .load = load}};
 }
 

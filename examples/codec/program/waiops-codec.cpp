@@ -48,10 +48,20 @@ Result<Placement> place(const std::string &name) {
   WAIOPS_ASSIGN(Device opened, Device::open(name, cache));
   auto device = std::make_shared<Device>(std::move(opened));
   auto compile = [device, cache](std::span<const uint8_t> graph) -> Loaded {
-    WAIOPS_ASSIGN(Target target, targetFromJson(waiops_device_target(device->handle.get())));
-    WAIOPS_ASSIGN(Bytes bundle,
-                  host::Compiler().compile(asText(graph), target, {.cacheFolder = cache}));
-    return loadBundle(*device, bundle);
+    auto loadFor = [&](const Target &target) -> Loaded {
+      WAIOPS_ASSIGN(Bytes bundle,
+                    host::Compiler().compile(asText(graph), target, {.cacheFolder = cache}));
+      return loadBundle(*device, bundle, notePassedOver);
+    };
+    WAIOPS_ASSIGN(Target best, targetFromJson(waiops_device_target(device->handle.get())));
+    Loaded loaded = loadFor(best);
+    // The plainest kernels are compiled only for a driver that gets the best ones wrong.
+    const Target &plainest = namedTargets().front();
+    if (loaded || loaded.failure().code != Code::DeviceFailed || best == plainest ||
+        best.backend != plainest.backend)
+      return loaded;
+    notePassedOver(best.name + ": " + loaded.failure().message);
+    return loadFor(plainest);
   };
   return Placement{device->description, {.bundles = false, .load = compile}};
 }

@@ -1,0 +1,61 @@
+# REQUIRES: matrix
+# RUN: %python %s
+"""Long decodes are cut into submissions, short ones are not, and the bits stay the same."""
+
+import json
+import unittest
+
+from failing import ECHO, FailingTest
+from layers import conv, graph, op, table
+
+VULKAN = ("--device", "vulkan", "--target", "vulkan-dot")
+FINEST = {"WAIOPS_SUBMISSION_US": "1"}
+
+
+class Submissions(FailingTest):
+    def count(self, model, frames, *flags, **environment):
+        command = ("waiops", "run", model, *frames, "--digest", *(flags or VULKAN))
+        done = self.call(*command, env=self.layer(**environment))
+        self.assertEqual(done.stdout, self.interpreted(model, *frames))
+        return self.ledger()
+
+    def test_a_short_decode_is_one_submission(self):
+        one, six = (self.count(ECHO, self.frames(count, 20, 30)) for count in (1, 6))
+        self.assertEqual(six["submissions"] - one["submissions"], 5)
+
+    def test_one_long_dispatch_is_cut_by_default(self):
+        frames = self.frames(1, 400, 400)
+        whole = self.count(ECHO, frames, WAIOPS_SUBMISSION_US=str(10**10))
+        cut = self.count(ECHO, frames)
+        self.assertGreater(cut["submissions"], whole["submissions"] + 1)
+        self.assertLess(cut["most_workgroups"], whole["most_workgroups"])
+
+    def test_each_dispatch_can_be_cut(self):
+        for mode in ("tiled", "wide"):
+            low, tall = (
+                self.count(ECHO, self.frames(2, rows, 45), *VULKAN, "--mode", mode, **FINEST)
+                for rows in (1, 67)
+            )
+            self.assertGreater(tall["submissions"], low["submissions"] + 2 * 4)
+
+    def test_a_persistent_kernel_can_be_cut(self):
+        # The kernel of lowering/tile-loops-matrix.py, which lavapipe is slow to compile.
+        target, sides = "vulkan-matrix-sg8", (57, 17)
+        ops = [conv("x", "s", 32, 32), op("add", "s x", "y")]
+        model = self.write("model.json", graph(ops, 32, sides=sides))
+        tiles = table(self.entry(model, target, "persistent=1 rounds=2 across=2"))
+        flags = ("--device", "vulkan", "--target", target, "--mode", "tiled")
+        flags += ("--tiles", self.write("tiles.json", tiles))
+        self.count(model, self.frames(1, *sides, channels=32), *flags, **FINEST)
+
+    def test_a_long_decode_is_timed_in_pieces(self):
+        command = ("waiops", "bench", ECHO, "--size", "40x40", "--time", "1", "--json", *VULKAN)
+        whole = json.loads(self.call(*command, env=self.layer()).stdout)
+        together = self.ledger()["most_workgroups"]
+        cut = json.loads(self.call(*command, env=self.layer(**FINEST)).stdout)
+        self.assertLess(self.ledger()["most_workgroups"], together)
+        self.assertEqual(*([each["name"] for each in run["kernels"]] for run in (whole, cut)))
+        self.assertGreater(cut["median_us"], 0)
+
+
+unittest.main()
