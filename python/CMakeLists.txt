@@ -23,8 +23,8 @@ if(NOT nanobind_FOUND)
 endif()
 
 nanobind_add_module(_runtime NB_SUPPRESS_WARNINGS PROTECT_STACK NB_DOMAIN waiops
-                    extension/Arrays.cpp extension/Call.cpp extension/DLPack.cpp
-                    extension/Module.cpp extension/Session.cpp)
+                    extension/Arrays.cpp extension/Call.cpp extension/Callable.cpp
+                    extension/DLPack.cpp extension/Module.cpp extension/Session.cpp)
 target_link_libraries(_runtime PRIVATE waiops::static Python::NumPy)
 # The process may hold another OpenSSL, Boost or waiops, which must not meet those linked in here.
 target_link_options(_runtime PRIVATE LINKER:--exclude-libs,ALL LINKER:--gc-sections)

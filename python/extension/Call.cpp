@@ -37,8 +37,9 @@ void requireShape(waiops_shape given, size_t index, waiops_shape wanted) {
 
 } // namespace
 
-Signature::Signature(const Bundle &bundle, nb::callable newTensor)
-    : newTensor(std::move(newTensor)) {
+Signature::Signature(const Bundle &bundle, nb::object tensorType, nb::object device)
+    : tensorType(std::move(tensorType)), device(std::move(device)),
+      handle(nb::cast<const Device &>(this->device.attr("handle"))) {
   auto names = [](std::vector<nb::str> &list) {
     return [&](const waiops_value_info &info) { list.push_back(toStr(info.name)); };
   };
@@ -49,6 +50,14 @@ Signature::Signature(const Bundle &bundle, nb::callable newTensor)
   forEachValue(bundle, WAIOPS_ROLE_SCALAR, bundle.info.scalar_count, names(scalars));
   forEachValue(bundle, WAIOPS_ROLE_OUTPUT, bundle.info.output_count, types(outputs));
   forEachValue(bundle, WAIOPS_ROLE_STATE, bundle.info.state_count, types(states));
+}
+
+nb::object Signature::newTensor() const {
+  nb::object tensor = nb::inst_alloc(tensorType);
+  new (nb::inst_ptr<Tensor>(tensor)) Tensor(handle);
+  nb::inst_mark_ready(tensor);
+  nb::setattr(tensor, deviceField, device);
+  return tensor;
 }
 
 bool Call::addInput(nb::handle input) {
@@ -106,11 +115,14 @@ bool Call::addOutputs(nb::handle out, bool resident) {
     }
     return true;
   }
-  auto add = [&](nb::handle each) { return addOutput(each); };
-  if (nb::tuple several = isTupleOrList(out) ? nb::tuple(out) : nb::make_tuple(out); !resident)
-    return several.size() == signature.outputs.size() &&
-           std::all_of(several.begin(), several.end(), add);
-  return false;
+  if (resident)
+    return false;
+  if (!isTupleOrList(out))
+    return signature.outputs.size() == 1 && addOutput(out);
+  for (nb::handle each : nb::tuple(out))
+    if (!addOutput(each))
+      return false;
+  return outputs.size() == signature.outputs.size();
 }
 
 std::optional<Call> Call::of(const Signature &signature, const Arguments &arguments) {

@@ -13,11 +13,18 @@ namespace waiops::python {
 
 /// What the calls of one model have in common.
 struct Signature {
-  Signature(const Bundle &bundle, nb::callable newTensor);
+  Signature(const Bundle &bundle, nb::object tensorType, nb::object device);
+
+  /// As `waiops.Tensor(device)`.
+  nb::object newTensor() const;
 
   std::vector<nb::str> inputs, scalars; ///< Their names.
   std::vector<waiops_type> outputs, states;
-  nb::callable newTensor; ///< Gives a waiops.Tensor on the model's device.
+
+private:
+  nb::object tensorType, device; ///< waiops.Tensor, and the model's waiops._devices.Device.
+  const Device &handle;
+  nb::str deviceField{"_device"};
 };
 
 /// As those of waiops.Model.decode().

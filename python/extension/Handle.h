@@ -22,6 +22,20 @@ struct Failure {
   std::string message, site;
 };
 
+/// Makes it the thread's Python exception.
+inline void setError(const Failure &failure) noexcept {
+  if (failure.status == WAIOPS_CANCELLED && PyErr_Occurred())
+    return; // A signal's handler has raised one.
+  try {
+    nb::object error = nb::module_::import_("waiops._errors")
+                           .attr("error")(waiops_status_name(failure.status),
+                                          toStr(failure.message), toStr(failure.site));
+    PyErr_SetObject(error.type().ptr(), error.ptr());
+  } catch (nb::python_error &error) {
+    error.restore();
+  }
+}
+
 inline void check(waiops_status status) {
   if (status != WAIOPS_OK)
     throw Failure{status, waiops_error_message(), waiops_error_site()};

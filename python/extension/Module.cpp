@@ -1,4 +1,5 @@
 // waiops._runtime: the C API as Python objects. Its types are in python/waiops/_runtime.pyi.
+#include "python/extension/Callable.h"
 #include "python/extension/DLPack.h"
 #include "python/extension/Session.h"
 
@@ -21,12 +22,7 @@ void raiseFailure(const std::exception_ptr &thrown, void *) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Failure &failure) {
-    if (failure.status == WAIOPS_CANCELLED && PyErr_Occurred())
-      return; // A signal's handler has raised it.
-    nb::object error = nb::module_::import_("waiops._errors")
-                           .attr("error")(waiops_status_name(failure.status),
-                                          toStr(failure.message), toStr(failure.site));
-    PyErr_SetObject(error.type().ptr(), error.ptr());
+    setError(failure);
   }
 }
 
@@ -183,8 +179,8 @@ template <class Callee> nb::class_<Callee> bindCallee(nb::module_ &module, const
 
 void bindSessions(nb::module_ &module) {
   bindCallee<SessionPool>(module, "SessionPool")
-      .def(nb::init<const Model &, const Bundle &, uint64_t, nb::callable>(), "model"_a, "bundle"_a,
-           "memory_cap"_a, "new_tensor"_a, nb::keep_alive<1, 2>())
+      .def(nb::init<const Model &, const Bundle &, uint64_t, nb::object, nb::object>(), "model"_a,
+           "bundle"_a, "memory_cap"_a, "tensor_type"_a, "device"_a, nb::keep_alive<1, 2>())
       .def("open", [](const SessionPool &pool) { return pool.open().release(); });
   bindCallee<Session>(module, "Session")
       .def("reset_state", &Session::resetState)
@@ -213,4 +209,5 @@ NB_MODULE(_runtime, module) {
   bindModel(module);
   bindTensor(module);
   bindSessions(module);
+  module.attr("Callable") = makeCallableType();
 }

@@ -114,8 +114,9 @@ void Session::restoreState(const nb::bytes &saved) {
 }
 
 SessionPool::SessionPool(const Model &model, const Bundle &bundle, uint64_t memoryCap,
-                         nb::callable newTensor)
-    : model(model), signature(std::make_shared<Signature>(bundle, std::move(newTensor))),
+                         nb::object tensorType, nb::object device)
+    : model(model),
+      signature(std::make_shared<Signature>(bundle, std::move(tensorType), std::move(device))),
       memoryCap(memoryCap) {}
 
 std::unique_ptr<Session> SessionPool::open() const {

@@ -40,7 +40,8 @@ private:
 class SessionPool {
 public:
   /// The model must outlive it.
-  SessionPool(const Model &model, const Bundle &bundle, uint64_t memoryCap, nb::callable newTensor);
+  SessionPool(const Model &model, const Bundle &bundle, uint64_t memoryCap, nb::object tensorType,
+              nb::object device);
   SessionPool(const SessionPool &) = delete;
   SessionPool &operator=(const SessionPool &) = delete;
 

@@ -5,7 +5,6 @@ import os
 import threading
 import weakref
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -20,62 +19,28 @@ from ._placement import Options, Placement, place
 from ._resident import Tensor
 from ._tensors import Array, ScalarInfo, TensorInfo, TensorLike
 
-Scalars = Iterable[int] | Mapping[str, int]
 
+class _Decoder(_runtime.Callable, ABC):
+    """What a model and a sequence share: how they are called.
 
-class _Decoder(ABC):
-    """What a model and a sequence share: how they are called."""
+    Calls and decode() are the extension's, and run on `_native`. That is None on the interpreter,
+    and until a model is placed.
+    """
 
     bundle: Bundle
-    _native: _runtime.SessionPool | _runtime.Session | None
-    """None on the interpreter, and until a model is placed."""
 
-    def __call__(
+    def _decode_converting(
         self,
         /,
-        *inputs: TensorLike,
-        scalars: Scalars | None = None,
+        *given: Any,
+        scalars: Any = None,
         real: bool = False,
         resident: bool = False,
         out: Any = None,
-        **named: TensorLike,
-    ) -> Any:
-        """As decode(), but a graph's only output comes back alone."""
-        outputs = self._call(inputs, scalars, real, resident, out, named)
-        return outputs[0] if len(outputs) == 1 else outputs
-
-    def decode(
-        self,
-        /,
-        *inputs: TensorLike,
-        scalars: Scalars | None = None,
-        real: bool = False,
-        resident: bool = False,
-        out: Any = None,
-        **named: TensorLike,
+        **named: Any,
     ) -> tuple[Any, ...]:
-        """Runs the graph with the GIL released, and gives its outputs in order.
-
-        Inputs and scalars go in order or by name. Real inputs are quantised, and with `real`,
-        outputs that have a scale come back as float32. `out` takes a tensor to fill for each
-        output, of any layout and any integer type that holds the bound. With `resident`, the
-        outputs are Tensors, which stay on the device.
-        """
-        return self._call(inputs, scalars, real, resident, out, named)
-
-    def _call(
-        self,
-        inputs: Any,
-        scalars: Any,
-        real: bool,
-        resident: bool,
-        out: Any,
-        named: dict[str, Any],
-    ) -> tuple[Any, ...]:
-        # The extension takes any call that needs no conversion. The rest are made into such calls.
-        if not real and (native := self._native) is not None:
-            if (results := native.call(inputs, scalars, resident, out, named)) is not None:
-                return results
+        """Makes any other call into one that the extension takes, or says what is wrong."""
+        inputs: Any = given
         bundle = self.bundle
         values: list[int] = []
         if named or scalars is not None:

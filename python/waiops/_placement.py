@@ -3,7 +3,6 @@
 import operator
 import warnings
 from dataclasses import dataclass
-from functools import partial
 
 from . import _devices, _runtime
 from ._bundle import Bundle, compile, graph_of
@@ -41,7 +40,7 @@ class Placement:
         if device:
             self.model = _runtime.Model(device.handle, bundle._handle, options.variant)
             self.sessions = _runtime.SessionPool(
-                self.model, bundle._handle, options.memory or 0, partial(Tensor, device)
+                self.model, bundle._handle, options.memory or 0, Tensor, device
             )
             for line in self.model.passed_over.splitlines():
                 if line.endswith("fails the known-answer test"):

@@ -1,10 +1,12 @@
 """The extension, whose source is python/extension. A test holds this file to it."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._tensors import TensorLike
 
 _Array: TypeAlias = NDArray[Any]
 # name, kind, driver, best target, memory in bytes, compute units
@@ -61,7 +63,12 @@ class Tensor:
 
 class SessionPool:
     def __init__(
-        self, model: Model, bundle: Bundle, memory_cap: int, new_tensor: Callable[[], Tensor]
+        self,
+        model: Model,
+        bundle: Bundle,
+        memory_cap: int,
+        tensor_type: type[Tensor],
+        device: object,
     ) -> None: ...
     def call(
         self, inputs: tuple[Any, ...], scalars: Any, resident: Any, out: Any, named: dict[str, Any]
@@ -79,3 +86,26 @@ class Session:
     def set_state(self, index: int, tensor: Tensor) -> None: ...
     def save_state(self) -> bytes: ...
     def restore_state(self, saved: bytes) -> None: ...
+
+class Callable:
+    _native: SessionPool | Session | None
+    def __call__(
+        self,
+        /,
+        *inputs: TensorLike,
+        scalars: Iterable[int] | Mapping[str, int] | None = None,
+        real: bool = False,
+        resident: bool = False,
+        out: Any = None,
+        **named: TensorLike,
+    ) -> Any: ...
+    def decode(
+        self,
+        /,
+        *inputs: TensorLike,
+        scalars: Iterable[int] | Mapping[str, int] | None = None,
+        real: bool = False,
+        resident: bool = False,
+        out: Any = None,
+        **named: TensorLike,
+    ) -> tuple[Any, ...]: ...

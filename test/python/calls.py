@@ -230,7 +230,7 @@ def test_calls_that_convert_nothing_stay_in_the_extension(graphs, monkeypatch):
     a, b, out = np.array([[[9, 8, 7]]]), np.array([[1, 2, 3]], "q"), np.empty((1, 1, 2), "i4")
     resident = model.upload(a)
     monkeypatch.setattr(waiops._model, "_arguments", None)
-    for call in model, model.sequence():
+    for call in model, model.sequence(), lambda *given, **named: model.decode(*given, **named)[0]:
         assert call(a, b, scalars=[np.int8(2)]).tolist() == [[[8, 6]]]
         assert call(b=OnlyDLPack(b), a=a[None], scalars={"width": 2}).tolist() == [[[[8, 6]]]]
         assert call(resident, b, width=2, resident=True).numpy().tolist() == [[[8, 6]]]
