@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::chrono::milliseconds kInterval{50};
 
-/// It is read for each workgroup, and this clock costs a tenth of what steady_clock does.
+/// It is read often, and this clock costs a tenth of what steady_clock does.
 std::chrono::nanoseconds coarseNow() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
@@ -32,8 +32,13 @@ Pulse::Pulse(const Progress &progress, std::span<const PlannedDispatch> dispatch
     total += weightOf(planned);
 }
 
-void Pulse::beat(const PlannedDispatch &running, uint32_t workgroup) {
-  if (!progress.hasListener() || coarseNow() < due)
+void Pulse::look(const PlannedDispatch &running, uint32_t workgroup) {
+  // A dispatch's workgroups are alike, so while the clock has not ticked, twice as many may pass.
+  std::chrono::nanoseconds now = coarseNow();
+  stride = now == seen ? 2 * stride : 1;
+  beats = 0;
+  seen = now;
+  if (now < due)
     return;
   double reached = done + weightOf(running) * workgroup / running.workgroups;
   answer = progress.report(std::min(reached / total, 1.0));
@@ -41,6 +46,9 @@ void Pulse::beat(const PlannedDispatch &running, uint32_t workgroup) {
   due = coarseNow() + kInterval;
 }
 
-void Pulse::pass(const PlannedDispatch &planned) { done += weightOf(planned); }
+void Pulse::pass(const PlannedDispatch &planned) {
+  done += weightOf(planned);
+  stride = 1;
+}
 
 } // namespace waiops::cpu

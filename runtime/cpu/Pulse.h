@@ -15,7 +15,10 @@ public:
   Pulse(const Progress &progress, std::span<const PlannedDispatch> dispatches);
 
   /// Reports, if it has been a while. Only for the thread that waits for the decode.
-  void beat(const PlannedDispatch &running, uint32_t workgroup);
+  void beat(const PlannedDispatch &running, uint32_t workgroup) {
+    if (progress.hasListener() && ++beats >= stride)
+      look(running, workgroup);
+  }
   /// Notes that the dispatch is over.
   void pass(const PlannedDispatch &planned);
   /// A failure once the listener has cancelled.
@@ -25,9 +28,12 @@ public:
   bool isCancelled() const { return cancelled.load(std::memory_order_relaxed); }
 
 private:
+  void look(const PlannedDispatch &running, uint32_t workgroup);
+
   Progress progress;
+  uint32_t beats = 0, stride = 1; ///< Since the clock was last read, and until it is next.
   double total = 0, done = 0;
-  std::chrono::nanoseconds due{};
+  std::chrono::nanoseconds due{}, seen{};
   Status answer = ok();
   std::atomic<bool> cancelled = false;
 };
