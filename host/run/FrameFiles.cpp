@@ -120,9 +120,8 @@ std::vector<std::string> FrameFiles::outputPaths() const {
 
 Status FrameFiles::checkOverwrites(std::vector<std::string> written,
                                    std::vector<std::string> read) const {
-  std::ranges::move(outputPaths(), std::back_inserter(written));
-  std::ranges::move(inputs.paths(), std::back_inserter(read));
-  return host::checkOverwrites(written, read);
+  WAIOPS_TRY(host::checkOverwrites(outputPaths(), read));
+  return host::checkOverwrites(written, inputs.paths());
 }
 
 Status FrameFiles::read(size_t index, Frame &frame) const {

@@ -13,7 +13,8 @@ public:
   static Result<FrameFiles> plan(const FrameArguments &arguments, const Interface &interface,
                                  std::function<void(const std::string &)> warn);
 
-  /// None of the outputs and `written` may be one of the inputs and `read`.
+  /// No output may be one of `read`, and none of `written` one of the inputs. An output may replace
+  /// an input, which filters it in place.
   Status checkOverwrites(std::vector<std::string> written, std::vector<std::string> read) const;
 
   size_t size() const { return inputs.size(); }

@@ -15,11 +15,16 @@ namespace {
 
 bool isVideo(const std::string &path) { return tensorFormatOf(path) == TensorFormat::Y4m; }
 
-Result<std::vector<std::string>> tensorFilesIn(const std::string &folder) {
+Result<std::vector<std::string>> tensorFilesIn(const std::string &folder,
+                                               const FileContext &context) {
   WAIOPS_ASSIGN(std::vector<std::string> paths, listFolder(folder));
   std::erase_if(paths, [](const std::string &path) {
     return !tensorFormatOf(path) || isVideo(path) || isFolder(path);
   });
+  // Beside exact files, they are likely to be previews.
+  auto isJpeg = [](const std::string &path) { return tensorFormatOf(path) == TensorFormat::Jpeg; };
+  if (!std::ranges::all_of(paths, isJpeg) && std::erase_if(paths, isJpeg) > 0)
+    context.warn(inQuotes(folder) + " holds other tensor files too, so its JPEGs are no frames");
   if (paths.empty())
     return Failure{Code::File, inQuotes(folder) + " holds no .npy, .json, .png or .jpg file"};
   return paths;
@@ -84,7 +89,7 @@ Status InputFiles::findFrames(const std::string &folder) {
     if (own.empty() && open.size() > 1)
       return Failure{Code::File, inQuotes(folder) + " has no folder " + inQuotes(name) +
                                      "; with several inputs, each needs a folder of its name"};
-    WAIOPS_ASSIGN(supplies[input].paths, tensorFilesIn(own.empty() ? folder : own));
+    WAIOPS_ASSIGN(supplies[input].paths, tensorFilesIn(own.empty() ? folder : own, context));
     if (names.empty())
       names = stemsOf(supplies[input].paths);
     else if (names != stemsOf(supplies[input].paths))

@@ -21,8 +21,6 @@ class Overwrites(ProgramTest):
         compare = ("waiops", "compare", "g.json", *INTERP)
         for command in [
             (*run, "-i", "in/x.json", "-o", "./link.json"),
-            (*run, "-i", "in/x.json", "-o", "in/../in/x.json"),
-            (*run, "--sequence", "in", "-o", "in/{}.json"),
             (*compare, "--record", "g.json"),
             (*compare, "-i", "in/x.json", "--record", "in/x.json"),
             (*compare, "--replay", "vectors/v.jsonl", "--record", "vectors/v.jsonl"),
@@ -43,8 +41,19 @@ class Overwrites(ProgramTest):
         self.write("g.json", BLUR.read_text())
         self.call("waiops-translate", "g.json", "--export-graph", "-o", "g.json")
         self.assertEqual(json.loads(Path("g.json").read_text())["outputs"], ["y", "sum"])
+        run = ("waiops", "run", "g.json", *INTERP, "-i", self.write("x.json", ROW.read_text()))
+        self.call(*run, "-o", "y.json")
+        self.call(*run, "-o", "x.json")
+        self.assertEqual(self.data("x.json"), self.data("y.json"))
         self.call("waiops", "compile", "g.json", *TARGET, "-o", "g.waib")
         self.call("waiops-translate", "g.waib", "--upgrade", "-o", "g.waib")
+
+    def test_jpegs_beside_other_frames_are_left_out(self):
+        self.write("in/x.json", ROW.read_text())
+        self.write("in/x.jpg", b"a preview")
+        done = self.call("waiops", "run", BLUR, *INTERP, "--sequence", "in", "--digest")
+        self.assertEqual(len(done.stdout.splitlines()), 1)
+        self.assertIn("its JPEGs are no frames", done.stderr)
 
 
 unittest.main()
