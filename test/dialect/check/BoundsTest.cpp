@@ -65,7 +65,7 @@ TEST(Bounds, WideAndQuickIntegersAgree) {
     rescale.shift = {shift};
     rescale.round = ops::Round(trial % 6);
     const BoundsView operands[] = {x};
-    ASSERT_EQ(deriveWideBounds(rescale, operands, 1)->result,
+    ASSERT_EQ(deriveWideBounds(rescale, operands, 1, {})->result,
               deriveBounds(rescale, operands, 1)->result)
         << "trial " << trial;
   }
