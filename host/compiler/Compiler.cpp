@@ -36,9 +36,12 @@ bool isMlir(const std::string &path, std::string_view text) {
   if (std::string extension = extensionOf(path);
       extension == ".mlir" || extension == ".json" || extension == ".wai")
     return extension == ".mlir";
+  if (text.substr(0, 8).find('\0') != std::string_view::npos) // a packed file starts with any byte
+    return false;
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
-  return std::ranges::any_of(std::array{"module", "waiops.graph", "//", "\"builtin.module\""},
-                             [&](const char *start) { return text.starts_with(start); });
+  return std::ranges::any_of(
+      std::array{"module", "waiops.graph", "//", "!", "#", "\"builtin.module\""},
+      [&](const char *start) { return text.starts_with(start); });
 }
 
 } // namespace
