@@ -296,6 +296,7 @@ Status Session::attachOutput(size_t number, const Shape &shape, ValueRange bound
 }
 
 Status Session::stage() {
+  letGo(); // An exception may have left some held.
   if (!statesFitPlan())
     return misuse("a state's sides have changed: reshape the session first");
   if (options.executor.callerWorkspace && needs.workspaceBytes != 0 && !workspaceBound)

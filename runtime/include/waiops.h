@@ -231,8 +231,8 @@ typedef struct waiops_session waiops_session;
 /* Is called some times a second during a long waiops_session_wait(), on the thread that waits, and
  * never during a short decode. `done` is an estimate, which rises from 0 towards 1; during
  * waiops_session_profile() it is always 0. Return 0 to go on. Anything else ends the call with
- * WAIOPS_CANCELLED, which leaves the outputs and the state as they were and the session ready for
- * another submit. The callback must not use the session, and must return normally. */
+ * WAIOPS_CANCELLED, which leaves the state and the outputs (but a VkBuffer) as they were. The
+ * callback may read or save the session's state, but not use it otherwise, and must return. */
 typedef int (*waiops_progress_callback)(void *user_data, double done);
 
 typedef struct waiops_session_options {

@@ -28,11 +28,6 @@ bool needsCheck(const Attachments &attachments) {
                              [](const Attachment &input) { return input.check.has_value(); });
 }
 
-bool hasApplicationBuffer(const std::vector<Attachment> &attached) {
-  return std::ranges::any_of(attached,
-                             [](const Attachment &each) { return each.placement.has_value(); });
-}
-
 uint64_t sumOf(const std::vector<uint64_t> &bytes) {
   return std::reduce(bytes.begin(), bytes.end());
 }
@@ -247,9 +242,9 @@ Status Executor::startLong(const Attachments &attachments) {
   route(attachments, false);
   std::unique_ptr<Relay> started = relayOf(attachments, dispatchesUntil(fb::Stage::Export),
                                            {sumOf(plan->inputBytes), sumOf(plan->outputBytes)});
-  // The application may submit work on its buffers before it waits, and that must come after.
-  WAIOPS_TRY(started->start(hasApplicationBuffer(attachments.inputs) ||
-                            hasApplicationBuffer(attachments.outputs)));
+  // An application's later work must come after all of this, and it may wait on a thread that has
+  // no right to its queue.
+  WAIOPS_TRY(started->start(program.device.isBorrowed()));
   relay = std::move(started);
   return ok();
 }
