@@ -35,12 +35,20 @@ Session::Session(const Model &model, std::shared_ptr<const Signature> signature,
 template <class Work> void Session::withoutGil(Work work) {
   waiops_session *session = handle.get();
   if (user == std::this_thread::get_id())
-    throw Failure{WAIOPS_USAGE, "a signal's handler cannot use the sequence that it interrupted"};
+    throw Failure{WAIOPS_USAGE,
+                  "a signal's handler cannot change the sequence that it interrupted"};
   nb::gil_scoped_release released;
   std::lock_guard lock(turn);
   user = std::this_thread::get_id();
   AtExit leave{[&] { user = std::thread::id(); }};
   work(session);
+}
+
+template <class Work> void Session::reading(Work work) {
+  if (user == std::this_thread::get_id())
+    work(handle.get());
+  else
+    withoutGil(work);
 }
 
 nb::object Session::call(const Arguments &arguments, bool resetFirst) {
@@ -61,7 +69,7 @@ void Session::resetState() {
 
 nb::object Session::readState(size_t index) {
   std::optional<NewArray> array;
-  withoutGil([&](waiops_session *session) {
+  reading([&](waiops_session *session) {
     waiops_shape shape;
     check(waiops_session_state_shape(session, index, &shape));
     if (shape.channels == 0)
@@ -81,7 +89,7 @@ void Session::writeState(size_t index, nb::handle given) {
 
 bool Session::getState(size_t index, Tensor &tensor) {
   waiops_shape shape;
-  withoutGil([&](waiops_session *session) {
+  reading([&](waiops_session *session) {
     check(waiops_session_state_shape(session, index, &shape));
     if (shape.channels != 0)
       check(waiops_session_get_state(session, index, tensor.get()));
@@ -97,7 +105,7 @@ void Session::setState(size_t index, const Tensor &tensor) {
 
 nb::bytes Session::saveState() {
   std::vector<char> saved;
-  withoutGil([&](waiops_session *session) {
+  reading([&](waiops_session *session) {
     size_t size = 0;
     check(waiops_session_save_state(session, nullptr, 0, &size));
     saved.resize(size);

@@ -29,6 +29,8 @@ public:
 
 private:
   template <class Work> void withoutGil(Work work);
+  /// For work that leaves the state alone, and so may interrupt a decode from a signal's handler.
+  template <class Work> void reading(Work work);
 
   DeviceHandle<waiops_session, waiops_session_release> handle;
   std::shared_ptr<const Signature> signature;

@@ -1,6 +1,7 @@
 """Models on devices, and sequences of decodes."""
 
 import dataclasses
+import inspect
 import os
 import threading
 import weakref
@@ -20,6 +21,13 @@ from ._resident import Tensor
 from ._tensors import Array, ScalarInfo, TensorInfo, TensorLike
 
 
+class _CallSignature:
+    """Tells `inspect` how an instance is called, which it cannot learn from the extension."""
+
+    def __get__(self, decoder: "_Decoder | None", owner: type) -> inspect.Signature | None:
+        return None if decoder is None else inspect.signature(decoder.decode)
+
+
 class _Decoder(_runtime.Callable, ABC):
     """What a model and a sequence share: how they are called.
 
@@ -28,6 +36,7 @@ class _Decoder(_runtime.Callable, ABC):
     """
 
     bundle: Bundle
+    __signature__ = _CallSignature()
 
     def _decode_converting(
         self,

@@ -4,6 +4,7 @@
 
 import multiprocessing
 import pickle
+import inspect
 import signal
 import subprocess
 import sys
@@ -55,10 +56,13 @@ def test_a_signal_ends_a_long_decode(fails):
         x = g.clamp(g.conv(x, np.ones((64, 64, 15, 15), np.int8), pad=7), hi=255)
     g.output(x)
     sequence = waiops.load(g.build(), "cpu", threads=1).sequence()
+    saved = sequence.save()
+    assert "scalars" in inspect.signature(sequence).parameters
 
     def interrupt(*_):
+        assert sequence.save() == saved
         with fails(waiops.UsageError, "usage", match="interrupted"):
-            sequence.save()
+            sequence.reset()
         raise KeyboardInterrupt
 
     # Some 10^12 products. The timer counts the process's own time, so it ends during the decode.
