@@ -114,9 +114,8 @@ Result<Selection> select(const std::vector<Cases> &all, const std::string &only,
   if (found == 0)
     return Failure{Code::Usage, "no vectors have an id that contains " + inQuotes(only)};
   if (selection.empty())
-    return Failure{Code::Usage,
-                   joinText("the shard ", shard.first + 1, "/", shard.step, " gets none of the ",
-                            counted(found, "vector"), "; give fewer shards")};
+    warn(joinText("the shard ", shard.first + 1, "/", shard.step, " gets none of the ",
+                  counted(found, "vector")));
   return selection;
 }
 

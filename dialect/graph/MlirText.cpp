@@ -4,12 +4,13 @@
 #include "dialect/ops/Limits.h"
 
 #include <cctype>
+#include <map>
 
 namespace waiops {
 namespace {
 
 constexpr std::string_view kDigits = "0123456789";
-constexpr size_t kLongestNumber = 64;
+constexpr size_t kLongestNumber = 64, kMostBorrowedBytes = 4096;
 /// The parser holds some fifty bytes for each. Longer lists are written in hex, as MLIR prints
 /// them.
 constexpr int64_t kMostListedEntries = 1 << 20;
@@ -61,22 +62,32 @@ public:
     WAIOPS_TRY(followBrackets(token));
     std::string_view name = token[0] == '"' ? token.substr(1, token.size() - 2) : token;
     if (depth == 0 && (name == "module" || name == "builtin.module" || name == "waiops.graph"))
-      inDefinition = false;
+      defining = nullptr;
     // The graph and its output are operations too.
     if (name.starts_with("waiops.") && next != "=" && ++operations > ops::kMaxParts + 2)
       return loadRefusal(Code::TooLarge, 5, "the graph has more than ", ops::kMaxParts,
                          " operators, which is the most allowed");
-    if (!isAlias(token))
-      return ok();
-    if (depth == 0 && next == "=")
-      inDefinition = true;
-    else if (inDefinition) // each level could double the size
-      return loadRefusal(Code::Malformed, 1, "the alias ", quoteText(token),
-                         " is used in the definition of another");
-    return ok();
+    return followAliases(token, next);
   }
 
 private:
+  /// Aliases within aliases could double in size with each level.
+  Status followAliases(std::string_view token, std::string_view next) {
+    if (isAlias(token) && depth == 0 && next == "=") {
+      defining = &expandedBytes[token];
+      borrowedBytes = 0;
+    } else if (defining) {
+      size_t borrowed = isAlias(token) ? expandedBytes[token] : 0;
+      *defining += token.size() + borrowed;
+      borrowedBytes += borrowed;
+      if (borrowedBytes > kMostBorrowedBytes)
+        return loadRefusal(Code::Malformed, 1, "the alias ", quoteText(token),
+                           " is used in the definition of another, which grows past ",
+                           kMostBorrowedBytes, " bytes");
+    }
+    return ok();
+  }
+
   Status followBrackets(std::string_view token) {
     if (isOneOf(token[0], "([{<") && ++depth > ops::kMaxNesting)
       return loadRefusal(Code::TooLarge, 1, "the MLIR nests more than ", ops::kMaxNesting,
@@ -87,15 +98,19 @@ private:
       listed = 1;
     else if (token == ">" || token == "=")
       listed = 0;
-    else if (token == "," && listed > 0 && ++listed > kMostListedEntries)
+    else if (token == "," && listed > 0)
+      ++listed;
+    if (listed > kMostListedEntries)
       return loadRefusal(Code::TooLarge, 1, "a dense list has more than ", kMostListedEntries,
                          " entries; write it in hex, or as a resource");
     return ok();
   }
 
   int64_t depth = 0, operations = 0;
-  int64_t listed = 0; ///< Entries so far, inside `dense<>`.
-  bool inDefinition = false;
+  int64_t listed = 0;                               ///< Entries so far, inside `dense<>`.
+  std::map<std::string_view, size_t> expandedBytes; ///< Of each alias.
+  size_t *defining = nullptr;                       ///< Among those.
+  size_t borrowedBytes = 0;                         ///< By that definition, from others.
 };
 
 } // namespace

@@ -108,8 +108,10 @@ Result<Shapes> probeShapes(const Network &network, Shapes shapes, size_t count,
   if (share < 1 && (!network.reducesPositions() || !allowCheck(network, shapes, limits))) {
     share = shapes[0].height > 1 && shapes[0].width > 1 ? std::sqrt(share) : share;
     std::optional<Shapes> smaller;
-    for (; !smaller && share < 1; share *= 2)
+    while (!smaller && share < 1) {
       smaller = cutShapes(network, shapes, share, INT64_MAX);
+      share *= 2;
+    }
     shapes = smaller.value_or(shapes);
   }
   WAIOPS_TRY(allowCheck(network, shapes, limits));

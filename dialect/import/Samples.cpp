@@ -63,7 +63,7 @@ Result<SampleArray> readVideo(const std::string &path) {
 }
 
 Result<SampleFile> readArchive(const std::string &path) {
-  constexpr uint64_t kMostInflation = 10, kLeastInflated = uint64_t{160} << 20;
+  constexpr uint64_t kSmallArchive = uint64_t{16} << 20, kItsArrays = uint64_t{160} << 20;
   std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
       zip_open(path.c_str(), ZIP_RDONLY, nullptr), zip_discard);
   if (!archive)
@@ -71,7 +71,7 @@ Result<SampleFile> readArchive(const std::string &path) {
   // The sizes are only what the archive claims, so they are added up before any is believed.
   std::error_code error;
   uint64_t size = std::filesystem::file_size(path, error);
-  uint64_t allowed = std::clamp<uint64_t>(kMostInflation * size, kLeastInflated, INT32_MAX);
+  uint64_t allowed = size < kSmallArchive ? kItsArrays : INT32_MAX;
   uint64_t left = allowed;
   std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
   for (size_t index = 0; index < entries.size(); ++index) {

@@ -190,6 +190,12 @@ class Quality(unittest.TestCase):
         (actual,) = Import(net.model(y), samples=[{"x": x}])(x=x)
         self.assertGreater(snr(np.log(np.exp(x).sum(1)), actual), 65)
 
+    def test_a_long_axis_of_a_constant_is_reduced(self):
+        net, x, long = Net(), noise(1, 3, 8, 8), np.abs(noise(1, 3, 1, 40001))
+        y = net.Mul(net.input("x", x.shape), net.ReduceMean(long, axes=[3]))
+        (actual,) = Import(net.model(y), "--bits", 16, samples=[{"x": x}])(x=x)
+        self.assertGreater(snr(x * long.mean(3, keepdims=True), actual), 65)
+
     def test_zeros_and_ones_are_whole_numbers(self):
         x = np.float32(random.integers(0, 2, (1, 2, 8, 8)))
         imported = Import(one_convolution(weights(2, 2, 3, 3)), samples=[{"x": x}])

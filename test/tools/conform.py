@@ -125,9 +125,8 @@ class Conform(ProgramTest):
         self.fails(2, "cannot read 'absent'", *CONFORM, "absent")
         self.fails(2, "no vectors have", *CONFORM, self.lines(vector()), "--only", "absent")
         self.fails(2, "--shard is K/N", *CONFORM, "v.jsonl", "--shard", "3/2")
-        self.fails(
-            2, "shard 9/9 gets none", *CONFORM, self.write("one.jsonl", vector()), "--shard", "9/9"
-        )
+        done = self.call(*CONFORM, self.write("one.jsonl", vector()), "--shard", "9/9")
+        self.assertIn("warning: the shard 9/9 gets none", done.stderr)
         self.fails(2, "unknown mode", *CONFORM, "v.jsonl", "--modes", "wide,fast")
 
 

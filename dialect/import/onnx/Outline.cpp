@@ -27,7 +27,8 @@ struct Scale {
 
   /// False where it cannot go on. Without a type, all fields are unknown.
   bool weigh(google::protobuf::io::CodedInputStream &in, const Descriptor *type, int depth) {
-    if ((tooDeep |= depth > kDeepest))
+    tooDeep |= depth > kDeepest;
+    if (tooDeep)
       return false;
     while (uint32_t tag = left < 0 ? 0 : in.ReadTag()) {
       const FieldDescriptor *field = type ? type->FindFieldByNumber(int(tag >> 3)) : nullptr;

@@ -9,10 +9,10 @@ namespace {
 
 enum class Fold { Sum, Mean, Max, Product };
 
-Dims axesFrom(int64_t first, int64_t rank) {
-  Dims axes(std::max<int64_t>(0, rank - first));
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
+Dims countingFrom(int64_t first, int64_t end) {
+  Dims numbers(std::max<int64_t>(0, end - first));
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
 }
 
 Value reduceConstant(Assembler &net, Value x, const Dims &axes, Fold fold) {
@@ -20,10 +20,18 @@ Value reduceConstant(Assembler &net, Value x, const Dims &axes, Fold fold) {
   for (int64_t given : axes) {
     int64_t axis = axisWithin(given, x.rank()), size = x.dims()[axis];
     require(size > 0, "its operand is empty");
-    Budget::list(size * 256); // each step costs as much as a list of that length
-    Value all = picked(net, x, axis, {0});
-    for (int64_t index = 1; index < size; ++index)
-      all = combine(net, kind, all, picked(net, x, axis, {index}));
+    // By halves, so that a long axis takes few steps. What does not pair off waits in `odd`.
+    Value all = x;
+    std::vector<Value> odd;
+    for (int64_t left = size; left > 1; left /= 2) {
+      Budget::list(left + 256); // a step costs as much as a list of that length
+      if (left % 2 == 1)
+        odd.push_back(picked(net, all, axis, {left - 1}));
+      all = combine(net, kind, picked(net, all, axis, countingFrom(0, left / 2)),
+                    picked(net, all, axis, countingFrom(left / 2, left / 2 * 2)));
+    }
+    for (const Value &rest : odd)
+      all = combine(net, kind, all, rest);
     x = fold == Fold::Mean ? combine(net, Kind::Div, all, scalar(double(size))) : all;
   }
   return x;
@@ -101,7 +109,7 @@ Rule reduction(const Reducer &reducer) {
                     "noop_with_empty_axes is not supported");
             requireShape(std::ssize(axes) <= call.at(0).rank(), "it has more axes than dimensions");
             if (axes.empty())
-              axes = axesFrom(0, call.at(0).rank());
+              axes = countingFrom(0, call.at(0).rank());
             Value y = reducer(call.net, call.at(0).constant ? call.at(0) : call.real(0), axes);
             return {call.integer("keepdims", 1) ? y : without(call.net, y, axes)};
           },
@@ -116,7 +124,7 @@ Rule reduction(Fold fold) {
 Rule globalPool(Fold fold) {
   return {[=](const Call &call) -> Values {
     View x = spatialOperand(call);
-    return {reduce(call.net, x, axesFrom(2, x.rank()), fold)};
+    return {reduce(call.net, x, countingFrom(2, x.rank()), fold)};
   }};
 }
 
@@ -133,7 +141,7 @@ Values softmax(const Call &call) {
   Assembler &net = call.net;
   View x = net.plain(call.real(0));
   int64_t axis = axisWithin(call.integer("axis", call.opset < 13 ? 1 : -1), x.rank());
-  Dims axes = call.opset < 13 ? axesFrom(axis, x.rank()) : Dims{axis};
+  Dims axes = call.opset < 13 ? countingFrom(axis, x.rank()) : Dims{axis};
   // The limits change nothing, but bounds could not find them.
   Value below =
       combine(net, Kind::Min, subtract(net, x, reduce(net, x, axes, Fold::Max)), scalar(0));
@@ -160,7 +168,7 @@ Value groupNormalised(const Call &call, const View &x, int64_t groups) {
   requireShape(groups >= 1 && channels % groups == 0, "its groups do not divide its channels");
   int64_t size = channels / groups;
   Value y = normalised(call, x, [&](const Value &of) -> Value {
-    View means = reduce(net, of, axesFrom(2, x.rank()), Fold::Mean).view;
+    View means = reduce(net, of, countingFrom(2, x.rank()), Fold::Mean).view;
     if (size == 1)
       return means;
     int sums = sumChannels(net, means.layer, channels,
@@ -191,7 +199,7 @@ Values groupNorm(const Call &call) {
 
 Values layerNorm(const Call &call) {
   View x = call.net.plain(call.real(0));
-  Dims axes = axesFrom(axisWithin(call.integer("axis", -1), x.rank()), x.rank());
+  Dims axes = countingFrom(axisWithin(call.integer("axis", -1), x.rank()), x.rank());
   Value y =
       normalised(call, x, [&](const Value &of) { return reduce(call.net, of, axes, Fold::Mean); });
   y = combine(call.net, Kind::Mul, y, call.at(1));

@@ -30,9 +30,11 @@ int withoutLeastPadding(const Assembler &net, int index, Window &window) {
       layers[pad.in[0]].offset[0] != -layers[index].offset[0])
     return index;
   Window wider = window;
-  for (int side = 0; side < 4; ++side)
-    if ((wider.pad[side] += pad.window.pad[side]) >= window.kernel[side % 2])
+  for (int side = 0; side < 4; ++side) {
+    wider.pad[side] += pad.window.pad[side];
+    if (wider.pad[side] >= window.kernel[side % 2])
       return index;
+  }
   window = wider;
   return layers[pad.in[0]].in[0];
 }
