@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Sets up, builds, lints and tests, and ends with the line "N passed, N failed, N skipped".
 #
-#   ./test.sh           the quick tier, which CI runs
+#   ./test.sh           the quick tier, which CI runs; it ends with a short run of each fuzzer
 #   ./test.sh --full    adds every target in every mode, more random graphs, wheels,
-#                       and the quick tier again under ASan and UBSan
+#                       the quick tier again under ASan and UBSan,
+#                       and ten minutes of each fuzzer
 set -euo pipefail
 cd "$(dirname "$0")"
 
@@ -29,27 +30,35 @@ rm -rf "$reports"
 mkdir -p "$reports"
 status=0
 
+# run_units BUILD LABELS
+run_units() {
+  rm -rf "$1/test/cache"
+  ctest --test-dir "$1" -j "$(nproc)" -L "$2" --no-tests=error \
+    --output-on-failure --output-junit "$reports/$1-unit.xml" |
+    grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
+    status=1
+}
+
 # run_tests BUILD TIER [A PATTERN OF LIT TESTS TO LEAVE OUT]
 run_tests() {
   local labels=quick
   [[ $2 == full ]] && labels='quick|full'
-  rm -rf "$1/test/cache"
-  ctest --test-dir "$1" -j "$(nproc)" -L "$labels" --no-tests=error \
-    --output-on-failure --output-junit "$reports/$1-unit.xml" |
-    grep -Ev '^ +Start +[0-9]+:| Passed +[0-9.]+ sec$' ||
-    status=1
+  run_units "$1" "$labels"
   "$1/bin/waiops-lit" -sv --no-progress-bar --show-unsupported --param "tier=$2" \
     --filter-out "${3:-^$}" --xunit-xml-output "$reports/$1-lit.xml" test || status=1
 }
 
 python3 scripts/lint.py --junit "$reports/lint.xml" || status=1
 run_tests build $tier
+cmake --preset sanitized
+cmake --build build-sanitized --target fuzzers
+fuzz_flags=()
 if [[ $tier == full ]]; then
-  cmake --preset sanitized
-  # The build runs the compiler, which needs the options that test/Environment.cmake explains.
-  ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0 cmake --build build-sanitized
+  fuzz_flags=(--seconds 600)
+  cmake --build build-sanitized
   # These spend their time in the driver or in Python.
   run_tests build-sanitized quick ':: (docs|bench)/|execution/models|streams-vulkan'
 fi
+test/fuzz/fuzz.py "${fuzz_flags[@]}" --junit "$reports/fuzz.xml" || status=1
 python3 scripts/tally.py "$reports"/*.xml || status=1
 exit $status

@@ -93,10 +93,10 @@ def tidy(files: list[Path], jobs: int) -> bool:
         return all(list(pool.map(lambda s: tidy_source(s, commands[s], version), sources)))
 
 
-def write_junit(path: Path, results: dict[str, bool]) -> None:
-    suite = ElementTree.Element("testsuite", name="lint")
+def write_junit(path: Path, results: dict[str, bool], name: str = "lint") -> None:
+    suite = ElementTree.Element("testsuite", name=name)
     for tool, passed in results.items():
-        case = ElementTree.SubElement(suite, "testcase", classname="lint", name=tool)
+        case = ElementTree.SubElement(suite, "testcase", classname=name, name=tool)
         if not passed:
             ElementTree.SubElement(case, "failure")
     ElementTree.ElementTree(suite).write(path)

@@ -3,6 +3,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 include(Environment.cmake)
+include(Sanitizers.cmake)
 
 # waiops_add_unit_test(NAME SOURCES <file>... [LIBS <target>...] [LABELS <label>])
 # A GoogleTest program, built as build/bin/NAME. The label "full" keeps it out of the quick tier.
@@ -22,7 +23,7 @@ if(WAIOPS_RUNTIME_ONLY)
   set(folders runtime)
 else()
   set(folders dialect import lowering runtime cpu tools compare execution faults proofs codec
-              cache limits)
+              cache limits fuzz)
   configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
   configure_file(waiops-lit.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/waiops-lit @ONLY)
 endif()

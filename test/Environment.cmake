@@ -27,12 +27,6 @@ if(EXISTS ${WAIOPS_VULKAN_PREFIX}/lib/libVkLayer_khronos_validation.so)
        VK_LAYER_PATH=${WAIOPS_VULKAN_PREFIX}/share/vulkan/explicit_layer.d)
 endif()
 
-# libMLIR is not instrumented, so it never undoes the poisoning that its headers do in our code; and
-# lavapipe leaks, in frames that no suppression can name once the driver is unloaded.
-if(CMAKE_CXX_FLAGS MATCHES -fsanitize)
-  list(APPEND test_environment ASAN_OPTIONS=allow_user_poisoning=0:detect_leaks=0)
-endif()
-
 configure_file(CTestEnvironment.cmake.in CTestEnvironment.cmake @ONLY)
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES
              ${CMAKE_CURRENT_BINARY_DIR}/CTestEnvironment.cmake)

@@ -42,6 +42,8 @@ config.environment["PATH"] = os.pathsep.join(map(str, search_path))
 config.environment["PYTHONPATH"] = f"{root / 'conformance'}{os.pathsep}{build / 'python'}"
 config.environment["WAIOPS_SHARED"] = str(shared)
 config.environment["XDG_CACHE_HOME"] = config.environment["WAIOPS_CACHE_DIR"]
+if config.sanitized:
+    config.environment["WAIOPS_SANITIZED"] = "1"
 
 driver = config.environment.get("VK_DRIVER_FILES")
 features = {

@@ -15,7 +15,7 @@ from onnx import TensorProto, helper
 f32 = np.float32
 MIB = 2**20
 # A sanitiser's own memory would be counted too.
-MOST_KIB = float("inf") if "ASAN_OPTIONS" in os.environ else 256 * 1024
+MOST_KIB = float("inf") if "WAIOPS_SANITIZED" in os.environ else 256 * 1024
 
 
 def quantised(net, shape=(1, 1, 4, 4)):

@@ -1,0 +1,53 @@
+#include "test/fuzz/GraphTrial.h"
+
+#include "dialect/check/Walk.h"
+#include "dialect/graph/Graph.h"
+#include "dialect/interpreter/Interpreter.h"
+#include "test/fuzz/Arguments.h"
+#include "test/fuzz/Harness.h"
+
+namespace waiops::fuzz {
+namespace {
+
+void checkRefusal(const Failure &failure) {
+  checkFailure(failure);
+  expect(isRefusal(failure.code) && !failure.site.empty(),
+         "this is a refusal, with a site: " + failure.describe());
+}
+
+/// Twice, if a state carries over.
+void interpret(const Graph &graph, const Walk &walk, const Arguments &arguments) {
+  Interpreter interpreter(graph, {.checkBounds = true});
+  for (size_t frame = 0; frame == 0 || (frame == 1 && !interpreter.state().empty()); ++frame) {
+    std::vector<std::optional<Shape>> states;
+    for (const Tensor &state : interpreter.state())
+      states.emplace_back(state.shape);
+    Result<std::vector<Shape>> shapes = walk.shapes({arguments.shapes, arguments.scalars, states});
+    if (!shapes)
+      return checkRefusal(shapes.failure());
+    if (!areSmall(*shapes))
+      return;
+    valueOf(interpreter.decode(arguments.tensors(walk.signature()), arguments.scalars));
+  }
+}
+
+} // namespace
+
+void tryGraph(std::string_view file) {
+  Result<Graph> graph = Graph::load(file);
+  if (!graph)
+    return checkRefusal(graph.failure());
+
+  // Through the other spelling, at the profile that it claims to meet.
+  std::string text = graph->toJson();
+  Graph again = valueOf(
+      Graph::load(file.starts_with('{') ? graph->toPacked().bytes : text, graph->profile()));
+  expect(again.toJson() == text, "a graph reads back the same");
+
+  expect(signatureOf(*graph).inputs.size() == graph->inputs().size(), "a signature has each input");
+  Walk walk(graph->listing());
+  for (auto [height, width] : {std::pair{1, 1}, {4, 6}})
+    interpret(*graph, walk, Arguments(walk.signature(), height, width));
+}
+
+} // namespace waiops::fuzz
