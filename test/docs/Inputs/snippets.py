@@ -1,6 +1,6 @@
 """Runs a Markdown page's fenced blocks in order, in a scratch copy of the checkout.
 
-CONTRIBUTING.md says how a block is marked.
+docs/testing.md says how a block is marked.
 """
 
 import ast
