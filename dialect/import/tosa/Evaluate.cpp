@@ -380,8 +380,11 @@ Array generate(const Dims &dims, const std::function<int64_t(const Dims &)> &ele
   Dims index(dims.size());
   for (int64_t &value : y.data) {
     value = element(index);
-    for (size_t axis = dims.size(); axis-- > 0 && ++index[axis] == dims[axis];)
+    for (size_t axis = dims.size(); axis-- > 0;) {
+      if (++index[axis] < dims[axis])
+        break;
       index[axis] = 0;
+    }
   }
   return y;
 }
