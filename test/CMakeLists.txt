@@ -23,7 +23,7 @@ if(WAIOPS_RUNTIME_ONLY)
   set(folders runtime)
 else()
   set(folders dialect import lowering runtime cpu tools compare execution faults proofs codec
-              cache limits fuzz)
+              caching limits fuzz)
   configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
   configure_file(waiops-lit.in ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/waiops-lit @ONLY)
 endif()
