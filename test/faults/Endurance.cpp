@@ -23,8 +23,11 @@ constexpr int kThreads = 4, kRounds = 10;
 constexpr unsigned kSeed = 9;
 
 /// A sanitiser has a heap of its own, and holds on to what is freed.
-constexpr bool kMeasuresMemory =
-    !__has_feature(address_sanitizer) && !__has_feature(thread_sanitizer);
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+constexpr bool kMeasuresMemory = false;
+#else
+constexpr bool kMeasuresMemory = true;
+#endif
 
 struct Memory {
   int64_t heapBytes, residentBytes;
