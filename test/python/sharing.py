@@ -2,9 +2,9 @@
 # REQUIRES: native
 """One model among threads and processes."""
 
+import inspect
 import multiprocessing
 import pickle
-import inspect
 import signal
 import subprocess
 import sys
