@@ -98,10 +98,12 @@ Status StagedFiles::commit() {
   std::erase_if(files, [](const File &file) { return file.staged.empty(); });
   for (File &file : files) {
     std::error_code error;
+    bool replaces = fs::exists(file.destination, error);
     fs::rename(file.staged, file.destination, error);
     if (error)
       return cannot("write", file.destination, error.message());
-    file.staged = file.destination; // to be taken back if a later one fails
+    // If a later one fails, a new file is taken back. To remove a replacement would leave nothing.
+    file.staged = replaces ? "" : file.destination;
   }
   files.clear();
   newFolders.clear();
