@@ -3,7 +3,7 @@
 #
 #   ./test.sh           the quick tier, which CI runs; it ends with a short run of each fuzzer
 #   ./test.sh --full    adds every target in every mode, more random graphs, wheels,
-#                       the quick tier again under ASan and UBSan,
+#                       the quick tier again under ASan and UBSan, the runtime under TSan,
 #                       and ten minutes of each fuzzer
 set -euo pipefail
 cd "$(dirname "$0")"
@@ -58,6 +58,9 @@ if [[ $tier == full ]]; then
   cmake --build build-sanitized
   # These spend their time in the driver or in Python.
   run_tests build-sanitized quick ':: (docs|bench)/|execution/models|streams-vulkan'
+  cmake --preset threads
+  cmake --build build-threads --target threaded-tests
+  run_units build-threads threads
 fi
 test/fuzz/fuzz.py "${fuzz_flags[@]}" --junit "$reports/fuzz.xml" || status=1
 python3 scripts/tally.py "$reports"/*.xml || status=1

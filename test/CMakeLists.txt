@@ -19,7 +19,9 @@ function(waiops_add_unit_test name)
                        PROPERTIES LABELS ${arg_LABELS} TIMEOUT 1200)
 endfunction()
 
-if(WAIOPS_RUNTIME_ONLY)
+if(WAIOPS_RUNTIME_ONLY AND CMAKE_CXX_FLAGS MATCHES -fsanitize=thread)
+  set(folders threads)
+elseif(WAIOPS_RUNTIME_ONLY)
   set(folders runtime)
 else()
   set(folders dialect import lowering runtime cpu tools compare execution faults proofs codec

@@ -17,3 +17,9 @@ const char *__lsan_default_suppressions(void) {
 #endif
 
 const char *__tsan_default_options(void) { return "halt_on_error=1"; }
+
+/* Lavapipe is not instrumented, and its locks are futexes that ThreadSanitizer does not see. */
+const char *__tsan_default_suppressions(void) {
+  return "race:libvulkan_lvp.so\n"
+         "race:libLLVM\n";
+}
