@@ -27,7 +27,8 @@ class Submissions(FailingTest):
         frames = self.frames(1, 400, 400)
         whole = self.count(ECHO, frames, WAIOPS_SUBMISSION_US=str(10**10))
         cut = self.count(ECHO, frames)
-        self.assertGreater(cut["submissions"], whole["submissions"] + 1)
+        # Only the first cut is certain: the others depend on how long that part took.
+        self.assertGreater(cut["submissions"], whole["submissions"])
         self.assertLess(cut["most_workgroups"], whole["most_workgroups"])
 
     def test_each_dispatch_can_be_cut(self):

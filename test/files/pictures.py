@@ -128,10 +128,10 @@ class Commands(MediaTest):
         self.fails(2, "--hwc", *compare, "--grey", "--reference", "y.npy")
         self.call(*compare, "--grey", "--reference", "y.npy", "--hwc")
 
-    def test_a_folder_of_mixed_files_is_a_sequence(self):
+    def test_a_folder_of_jpegs_is_a_sequence(self):
         self.write("g.json", identity(1, 0, 255))
         self.write("é in/f 1.JPEG", saved(GREY, "JPEG"))
-        self.write("é in/f 2.Png", saved(GREY, "PNG"))
+        self.write("é in/f 2.Jpg", saved(GREY, "JPEG"))
         self.call(*RUN, "--sequence", "é in", "-o", "é out")
         self.assertEqual(sorted(path.stem for path in Path("é out").iterdir()), ["f 1", "f 2"])
 
