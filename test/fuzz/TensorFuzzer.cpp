@@ -37,10 +37,11 @@ void checkArray(const Result<Array> &array) {
 /// As a model's input. Its channels and the flags follow from the file, so that a finding repeats.
 void readAsInput(Input file, std::string_view extension, int64_t channels) {
   size_t choice = std::hash<std::string_view>()(asText(file));
-  auto flag = [&] { return (choice >>= 1) % 2 == 1; };
-  FileOptions options{flag(), flag(), flag(), flag(), flag(), flag(), flag() && flag() ? 10 : 0};
+  auto oneIn = [&](size_t ways) { return std::exchange(choice, choice / ways) % ways == 0; };
+  auto flag = [&] { return oneIn(2); };
+  FileOptions options{flag(), flag(), flag(), flag(), flag(), flag(), oneIn(4) ? 10 : 0};
   TensorSpec input{"x", channels, {0, flag() ? 255 : 1023}, "input:0"};
-  bool isReal = extension == "npy" ? flag() : flag() && flag() && flag(); // a table for each sample
+  bool isReal = oneIn(extension == "npy" ? 2 : 8); // a table for each sample
   FileContext context{isReal ? R"({"io": {"x": {"scale": 0.01, "zero": 3}}})" : "", kMaxElements};
   auto admit = [&](Shape shape) -> Status {
     if (shape.channels != channels || shape.height < 1 || shape.width < 1 ||
