@@ -104,6 +104,8 @@ private:
       require(condition->relation <= fb::Relation::MAX, "a condition has an unknown relation");
       require(condition->code != 0 && isRefusal(static_cast<Code>(condition->code)),
               "a condition's code is no refusal");
+      require(!condition->site.empty() && !condition->message.empty(),
+              "a condition does not say where or why it refuses");
     }
     require(signature().max_elems >= 1 && signature().max_elems <= uint64_t{1} << 32,
             "max_elems is out of range");
