@@ -5,12 +5,13 @@
 #include "host/files/Paths.h"
 #include "host/files/StagedFiles.h"
 #include "host/run/Benchmark.h"
-#include "host/terminal/Activity.h"
 #include "lowering/Compile.h"
 #include "tools/Commands.h"
 
 #include <filesystem>
 #include <set>
+
+#include <unistd.h>
 
 namespace waiops::tools {
 namespace {
@@ -28,6 +29,15 @@ Result<std::optional<Width>> parseBits(const std::string &text) {
     return Failure{Code::Usage,
                    "--bits is auto, N or W:A, each from 2 to 16, and not " + inQuotes(text)};
   return {Width{int(*weights), int(*activations)}};
+}
+
+/// Draws a bar on standard error, and wipes it when a stage ends.
+void showProgress(std::string_view stage, size_t done, size_t total) {
+  constexpr size_t kWidth = 30;
+  std::string bar(done * kWidth / total, '#');
+  bar.resize(kWidth, '.');
+  std::string line = done == total ? "" : joinText(stage, " [", bar, "] ", done * 100 / total, "%");
+  std::fprintf(stderr, "\r%s\033[K", line.c_str());
 }
 
 Result<importer::ImportOptions> importOptions(const Options &options) {
@@ -77,11 +87,8 @@ Exit reportRefusal(const std::string &model, Failure failure) {
 
 Result<Exit> convert(const Options &options) {
   WAIOPS_ASSIGN(importer::ImportOptions wanted, importOptions(options));
-  Activity activity("importing");
-  wanted.progress = [&](std::string_view stage, size_t done, size_t total) {
-    activity.rename(done == total ? "importing" : stage);
-    activity.setShare(done == total ? 0 : double(done) / double(total));
-  };
+  if (isatty(STDERR_FILENO))
+    wanted.progress = showProgress;
   WAIOPS_ASSIGN(importer::Imported imported, importer::importModel(wanted));
   WAIOPS_ASSIGN(Graph graph, Graph::load(imported.graph));
   WAIOPS_TRY(addForms(graph, imported.report));

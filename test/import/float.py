@@ -255,6 +255,7 @@ class Quality(unittest.TestCase):
         ours, theirs = os.openpty()
         command = ["waiops", "import", SCRATCH / "model.onnx", *flags]
         subprocess.run(command, stderr=theirs, stdout=subprocess.DEVNULL, check=True)
+        os.close(theirs)  # or the read would wait for ever, had nothing been drawn
         self.assertRegex(os.read(ours, 4096).decode(), r"calibrating \[#+\.+\] \d+%")
 
     def test_8k(self):
