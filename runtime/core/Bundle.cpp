@@ -13,6 +13,8 @@ class UnpackedSize {
 public:
   explicit UnpackedSize(const fb::Bundle &bundle) { add(bundle); }
   uint64_t bytes = 0;
+  /// FlatBuffers' verifier holds a list only to its length's alignment, and not its elements'.
+  bool aligned = true;
   uint64_t tableBytes = 0; ///< An empty table is 8 bytes in the file, and up to 40 times that here.
 
 private:
@@ -21,6 +23,8 @@ private:
   }
   template <class T> void add(const flatbuffers::Vector<T> &list) {
     bytes += uint64_t{list.size()} * sizeof(std::remove_pointer_t<T>);
+    auto address = reinterpret_cast<uintptr_t>(list.Data());
+    aligned &= list.size() == 0 || address % alignof(std::remove_pointer_t<T>) == 0;
   }
   template <class T> void add(const flatbuffers::Vector<flatbuffers::Offset<T>> &tables) {
     if constexpr (std::is_same_v<T, flatbuffers::String>)
@@ -53,7 +57,10 @@ private:
            it.constants(), it.kernels(), it.dispatches(), it.inputs(), it.outputs(),
            it.machine_code());
   }
-  void add(const fb::Bundle &it) { addAll(it.source(), it.signature(), it.variants()); }
+  void add(const fb::KnownAnswer &it) { addAll(it.sides(), it.scalars()); }
+  void add(const fb::Bundle &it) {
+    addAll(it.source(), it.signature(), it.known_answer(), it.variants());
+  }
 };
 
 Failure damaged(std::string_view what) {
@@ -76,9 +83,11 @@ Result<fb::BundleT> unpack(std::span<const uint8_t> payload) {
   if (root.required_features() & ~kKnownBundleFeatures)
     return Failure{Code::File, "the bundle needs features of a newer runtime"};
   constexpr uint64_t kMostTableGrowth = 4;
-  if (UnpackedSize size(root);
-      size.bytes > payload.size() || size.tableBytes > kMostTableGrowth * payload.size())
+  UnpackedSize size(root);
+  if (size.bytes > payload.size() || size.tableBytes > kMostTableGrowth * payload.size())
     return damaged("its lists overlap");
+  if (!size.aligned)
+    return damaged("a list is not aligned");
 
   fb::BundleT bundle;
   root.UnPackTo(&bundle);
