@@ -29,10 +29,12 @@ Quantisers quantisersThrough(const Layer &layer, const Quantisers &after) {
   Quantisers found;
   bool rounds = layer.kind == Kind::Round && std::isfinite(layer.lo);
   bool passes = layer.kind == Kind::Affine || layer.kind == Kind::Clip || layer.selects();
+  // TOSA's roundings may reach to the ends of 64 bits, and 2^63 - 1 is no double.
+  auto whole = [](double end) { return int64_t(std::clamp(end, -0x1p62, 0x1p62)); };
   if (rounds)
     found.encoding = {allEqual(layer.scale) && allEqual(layer.offset) ? layer.scale[0] : 0,
                       int64_t(layer.offset[0]),
-                      {int64_t(layer.lo), int64_t(layer.hi)}};
+                      {whole(layer.lo), whole(layer.hi)}};
   else if (passes && after.everywhere && after.encoding)
     found.encoding = layer.selects() ? *after.encoding : Encoding{0};
   else
