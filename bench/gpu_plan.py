@@ -1,5 +1,6 @@
 """What the GPU benchmark measures, and the folder that takes it to a machine with no compiler."""
 
+import argparse
 import json
 import lzma
 import os
@@ -7,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -166,3 +168,21 @@ def read_plan(folder: Path, only: list[str] | None) -> list[Item]:
     if absent := set(only or ()) - {item.name for item in items}:
         raise BenchError(f"{folder} was prepared without {', '.join(sorted(absent))}")
     return [item for item in items if only is None or item.name in only]
+
+
+def prepare_or_run(
+    arguments: argparse.Namespace,
+    prepare: Callable[[Path, Path, Path], None],
+    run: Callable[[Path], bool],
+) -> int:
+    """The exit status of a script that fills a folder here, and runs it on another machine."""
+    folder, root = arguments.folder.resolve(), Path(__file__).resolve().parent.parent
+    try:
+        if arguments.step != "prepare":
+            return 0 if run(folder) else 1
+        shared = Path(os.environ.get("WAIOPS_SHARED", root.parent / "shared"))
+        prepare(folder, shared, root / "build" / "bin")
+    except (BenchError, OSError) as error:
+        print(f"{Path(sys.argv[0]).name}: {error}", file=sys.stderr)
+        return 2
+    return 0

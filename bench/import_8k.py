@@ -9,14 +9,13 @@ The GPU and the CPU must give one digest, and the picture's far corner must be t
 
 import argparse
 import json
-import os
 import shutil
 import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gpu_plan import BenchError, call
+from gpu_plan import call, prepare_or_run
 
 HERE = Path(__file__).resolve().parent
 SEED, FACTOR, SIDES = 6, 3, (1440, 2560)
@@ -69,16 +68,7 @@ def main() -> int:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--devices", nargs="+", default=["vulkan", "cpu"])
     arguments = parser.parse_args()
-    folder = arguments.folder.resolve()
-    try:
-        if arguments.step == "check":
-            return 0 if check(folder, arguments.devices) else 1
-        shared = Path(os.environ.get("WAIOPS_SHARED", HERE.parents[1] / "shared"))
-        prepare(folder, shared, HERE.parent / "build" / "bin")
-    except (BenchError, OSError) as error:
-        print(f"import_8k.py: {error}", file=sys.stderr)
-        return 2
-    return 0
+    return prepare_or_run(arguments, prepare, lambda folder: check(folder, arguments.devices))
 
 
 if __name__ == "__main__":

@@ -9,14 +9,13 @@ test/import/models.py measures the quality of the same imports.
 
 import argparse
 import json
-import os
 import shutil
 import sys
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from gpu_plan import BenchError, call
+from gpu_plan import call, prepare_or_run
 
 HERE = Path(__file__).resolve().parent
 SETTINGS = {
@@ -80,16 +79,7 @@ def main() -> int:
     parser.add_argument("step", choices=["prepare", "measure"])
     parser.add_argument("folder", type=Path)
     arguments = parser.parse_args()
-    folder = arguments.folder.resolve()
-    try:
-        if arguments.step == "measure":
-            return 0 if measure(folder) else 1
-        shared = Path(os.environ.get("WAIOPS_SHARED", HERE.parents[1] / "shared"))
-        prepare(folder, shared, HERE.parent / "build" / "bin")
-    except (BenchError, OSError) as error:
-        print(f"import_decoder.py: {error}", file=sys.stderr)
-        return 2
-    return 0
+    return prepare_or_run(arguments, prepare, measure)
 
 
 if __name__ == "__main__":
