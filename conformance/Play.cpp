@@ -28,7 +28,7 @@ std::string difference(const Status &status, const Frame &frame, const Interface
   std::string got = status ? "outputs" : status.failure().describe();
   if (!expected) {
     const Failure &refusal = expected.failure();
-    if (!status && status.failure().code == refusal.code &&
+    if (status.failedWith(refusal.code) &&
         (refusal.site.empty() || refusal.site == status.failure().site))
       return "";
     return joinText(": expected ", nameOf(refusal.code), refusal.site.empty() ? "" : " at ",

@@ -34,7 +34,7 @@ private:
       forced.variant = variant;
       Result<std::unique_ptr<Model>> model = forced.loadBundle(bundle);
       // The last variant is the portable one, which a device that has the target must run.
-      if (!model && model.failure().code == Code::NoDevice && variant != variants.back()) {
+      if (model.failedWith(Code::NoDevice) && variant != variants.back()) {
         outcome.skipped[variant] = model.failure().message;
         continue;
       }

@@ -7,10 +7,6 @@ namespace {
 
 using SessionFactory = std::function<Result<std::unique_ptr<Session>>()>;
 
-bool isOverLimit(const Status &status) {
-  return !status && status.failure().code == Code::DeviceLimit;
-}
-
 Status copyState(Session &from, Session &to) {
   WAIOPS_ASSIGN(std::vector<Tensor> state, from.state());
   return to.setState(std::move(state));
@@ -31,12 +27,12 @@ public:
       return ok();
     Status status = device->submit(next);
     submitted = static_cast<bool>(status);
-    return isOverLimit(status) ? ok() : status;
+    return status.failedWith(Code::DeviceLimit) ? ok() : status;
   }
 
   Status wait() override {
     if (submitted)
-      if (Status status = device->wait(); !isOverLimit(status))
+      if (Status status = device->wait(); !status.failedWith(Code::DeviceLimit))
         return status;
     if (!host) {
       WAIOPS_ASSIGN(host, makeHost());

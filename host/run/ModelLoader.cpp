@@ -43,7 +43,7 @@ LoadedModel ModelLoader::loadOrCompile(const OpenBundle &bundle) const {
   if (device.isInterpreter())
     return toolchain->interpret(bundle.source(), options);
   LoadedModel model = loadBundle(bundle);
-  if (!model && model.failure().code == Code::NoDevice && toolchain && variant.empty() &&
+  if (model.failedWith(Code::NoDevice) && toolchain && variant.empty() &&
       device.target.backend == Target::Backend::Cpu)
     return loadGraph(bundle.source());
   return orStandIn(std::move(model),
@@ -75,8 +75,8 @@ LoadedModel ModelLoader::loadGraph(std::string_view graph) const {
 
   // The plainest kernels are compiled only for a driver that gets the best ones wrong.
   const Target &plainest = namedTargets().front();
-  if (!model && model.failure().code == Code::DeviceFailed && !device.targetGiven &&
-      variant.empty() && device.target != plainest && device.target.backend == plainest.backend) {
+  if (model.failedWith(Code::DeviceFailed) && !device.targetGiven && variant.empty() &&
+      device.target != plainest && device.target.backend == plainest.backend) {
     if (LoadedModel plain = compileAndLoad(graph, plainest)) {
       (*plain)->passedOver.push_back(device.target.name + ": " + model.failure().message);
       return plain;

@@ -15,10 +15,6 @@ constexpr uint64_t kModestBytes = uint64_t{1} << 30, kModestThickness = 8;
 
 constexpr uint32_t kMostCopiers = 4;
 
-bool isOverLimit(const Status &status) {
-  return !status && status.failure().code == Code::DeviceLimit;
-}
-
 } // namespace
 
 Result<Bands> BandedDecode::choose(const fb::SignatureT &signature, const DecodeShapes &whole,
@@ -56,7 +52,7 @@ Result<Bands> BandedDecode::choose(const fb::SignatureT &signature, const Decode
     Status status = trial.prepare(bands);
     if (status)
       return bands;
-    if (!isOverLimit(status))
+    if (!status.failedWith(Code::DeviceLimit))
       return status.failure();
     if (count < most)
       continue;

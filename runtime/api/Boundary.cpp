@@ -6,8 +6,7 @@ namespace {
 static_assert(WAIOPS_MALFORMED == static_cast<int>(Code::Malformed) &&
               WAIOPS_OVERFLOW == static_cast<int>(Code::Overflow) &&
               WAIOPS_USAGE == static_cast<int>(Code::Usage) &&
-              WAIOPS_INTERNAL == static_cast<int>(Code::Internal) &&
-              WAIOPS_CANCELLED == static_cast<int>(kCancelled));
+              WAIOPS_CANCELLED == static_cast<int>(Code::Cancelled));
 
 thread_local std::string lastMessage, lastSite;
 
@@ -70,8 +69,6 @@ Result<HostBuffer> bufferFrom(const waiops_buffer *buffer) {
 const char *waiops_version() { return WAIOPS_VERSION; }
 
 const char *waiops_status_name(waiops_status status) {
-  if (status == WAIOPS_CANCELLED)
-    return "cancelled";
   // Every name is a whole string literal, and so ends in a NUL.
   // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   return status == WAIOPS_OK ? "ok" : waiops::nameOf(static_cast<waiops::Code>(status)).data();

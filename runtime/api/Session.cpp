@@ -117,8 +117,8 @@ Status Session::plan(std::span<const Shape> inputs, std::span<const int64_t> new
                 evaluateSignature(signature, {inputs, newScalars, stateShapes}));
   banded.reset();
   Status whole = prepare(decode, newScalars, false);
-  bool tooLarge = !whole && whole.failure().code == Code::DeviceLimit;
-  WAIOPS_TRY(tooLarge ? planBands(decode, newScalars, whole.failure()) : whole);
+  WAIOPS_TRY(whole.failedWith(Code::DeviceLimit) ? planBands(decode, newScalars, whole.failure())
+                                                 : whole);
   scalars.assign(newScalars.begin(), newScalars.end());
   shapes = std::move(decode);
   return ok();

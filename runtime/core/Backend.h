@@ -69,7 +69,7 @@ public:
 
   /// The attached memory lasts until finish(). States are always attached.
   virtual Status start(const Attachments &attachments) = 0;
-  /// A short decode reports no progress. After kCancelled, nothing is left running.
+  /// A short decode reports no progress. After Code::Cancelled, nothing is left running.
   virtual Result<std::optional<StrayInput>> finish(const Progress &progress) = 0;
 
   /// In place of start() and finish().

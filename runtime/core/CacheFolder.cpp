@@ -1,7 +1,7 @@
 #include "runtime/core/CacheFolder.h"
 
 #include "runtime/core/Checksum.h"
-#include "runtime/core/TemporaryFile.h"
+#include "runtime/core/File.h"
 #include "runtime/core/Text.h"
 
 #include <algorithm>

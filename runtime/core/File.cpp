@@ -1,7 +1,6 @@
 #include "runtime/core/File.h"
 
 #include "runtime/core/Interruption.h"
-#include "runtime/core/TemporaryFile.h"
 #include "runtime/core/Text.h"
 
 #include <atomic>

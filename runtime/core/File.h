@@ -21,6 +21,11 @@ Result<std::vector<uint8_t>> readFile(const std::string &path,
 Status writeFile(const std::string &path, std::span<const uint8_t> bytes);
 Status writeFile(const std::string &path, std::string_view text);
 
+/// As `writeFile`, but takes the place of a link, a pipe or a device too.
+Status replaceFile(const std::string &path, std::span<const uint8_t> bytes);
+/// Removes `path` if it is the temporary file of a write whose process was killed.
+void removeIfAbandoned(const std::string &path);
+
 inline std::string_view asText(std::span<const uint8_t> bytes) {
   return {reinterpret_cast<const char *>(bytes.data()), bytes.size()};
 }

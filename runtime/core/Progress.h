@@ -5,10 +5,6 @@
 
 namespace waiops {
 
-/// The caller asked for the work to stop. Nothing went wrong, so it has no exit status and no
-/// fallback, and is not among Code's enumerators.
-inline constexpr Code kCancelled{38};
-
 /// A listener, and the share of the whole that one piece of work stands for.
 class Progress {
 public:
@@ -28,10 +24,10 @@ public:
     return piece;
   }
 
-  /// Only on the thread that the caller lent. Fails with kCancelled if the work is to stop.
+  /// Only on the thread that the caller lent. Fails with Code::Cancelled if the work is to stop.
   Status report(double done) const {
     if (listener && listener(data, first + done * share) != 0)
-      return Failure{kCancelled, "the work was cancelled"};
+      return Failure{Code::Cancelled, "the work was cancelled"};
     return ok();
   }
 

@@ -18,6 +18,7 @@ constexpr std::pair<Code, std::string_view> kNames[] = {
     {Code::DeviceLimit, "device_limit"},
     {Code::DeviceFailed, "device_failed"},
     {Code::Internal, "internal"},
+    {Code::Cancelled, "cancelled"},
 };
 
 } // namespace

@@ -27,6 +27,7 @@ enum class Code {
   DeviceLimit,  ///< The decode is valid, but more than this device can hold.
   DeviceFailed, ///< The device or its driver failed.
   Internal,     ///< A bug in waiops.
+  Cancelled,    ///< The caller asked for the work to stop.
 };
 
 constexpr bool isRefusal(Code code) { return code <= Code::Overflow; }
@@ -65,6 +66,7 @@ public:
     assert(!*this);
     return *std::get_if<1>(&state);
   }
+  bool failedWith(Code code) const { return !*this && failure().code == code; }
 
 private:
   std::variant<T, Failure> state;

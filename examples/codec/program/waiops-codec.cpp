@@ -57,7 +57,7 @@ Result<Placement> place(const std::string &name) {
     Loaded loaded = loadFor(best);
     // The plainest kernels are compiled only for a driver that gets the best ones wrong.
     const Target &plainest = namedTargets().front();
-    if (loaded || loaded.failure().code != Code::DeviceFailed || best == plainest ||
+    if (!loaded.failedWith(Code::DeviceFailed) || best == plainest ||
         best.backend != plainest.backend)
       return loaded;
     notePassedOver(best.name + ": " + loaded.failure().message);
