@@ -4,9 +4,40 @@
 #include "lowering/kernels/spirv/Kernels.h"
 #include "lowering/kernels/spirv/Validation.h"
 #include "lowering/plan/Attributes.h"
+#include "lowering/region/Steps.h"
 
 namespace waiops::lowering {
 namespace {
+
+/// What a thread spends on finding its position.
+constexpr int64_t kStartingSteps = 32;
+/// What it spends on placing an element of the halo, beside the loader's own.
+constexpr int64_t kPlacingSteps = 2;
+
+void countPlainWork(fb::DispatchT &dispatch, ir::KernelOp kernel) {
+  auto plan = fromAttribute<Spread>(kernel.getPlanAttr());
+  dispatch.workgroup_threads = uint32_t(plan.threads);
+  dispatch.workgroup_steps =
+      plan.threads * (kStartingSteps + plan.run * stepsOf(kernel.getBody().front()));
+}
+
+void countTiledWork(fb::DispatchT &dispatch, ir::KernelOp kernel, const Tiling &tiling) {
+  const Tile &tile = tiling.tile;
+  if (tile.persistent != 0) // the fewer its workgroups, the more each does
+    return;
+  int64_t sites = tiling.siteRows() * tiling.team.sites;
+  int64_t results = sites * tiling.blockUnits() * tiling.unitColumns();
+  int64_t halos = tile.stages == 1 ? 1 : tile.stages * tile.passes;
+  int64_t loaded =
+      halos * tiling.haloRows.extent * tiling.haloColumns.extent * tiling.stageQuads() * 16;
+  dispatch.workgroup_threads = uint32_t(tiling.threads());
+  dispatch.workgroup_rows = uint32_t(tiling.siteRows());
+  dispatch.workgroup_steps = tiling.threads() * kStartingSteps +
+                             loaded * (kPlacingSteps + stepsOf(kernel.getLoader().front())) +
+                             results * stepsOf(kernel.getBody().front());
+  dispatch.workgroup_multiply_adds =
+      sites * tiling.blockUnits() * tiling.unitQuads() * 16 * tiling.sum.activation.bytes;
+}
 
 class Exporter : VariantBuilder {
 public:
@@ -44,6 +75,10 @@ private:
     WAIOPS_ASSIGN(fb::DispatchT * dispatch, addDispatch(kernel, emitted.layout, emitted.constants));
     dispatch->kernel = addKernel(emitted.code, emitted.subgroupSize);
     dispatch->workgroups = workgroupsOf(kernel).index;
+    if (kernel.getContraction())
+      countTiledWork(*dispatch, kernel, tilingOf(kernel, machine));
+    else
+      countPlainWork(*dispatch, kernel);
     return ok();
   }
 

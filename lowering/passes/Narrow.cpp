@@ -8,6 +8,7 @@
 #include "dialect/ir/KernelOps.h"
 #include "lowering/passes/Passes.h"
 #include "lowering/region/Scalars.h"
+#include "lowering/region/Steps.h"
 
 #include <mlir/Dialect/SCF/IR/SCF.h>
 
@@ -239,6 +240,8 @@ private:
     Value begin = as(i32, loop.getLowerBound()), end = as(i32, loop.getUpperBound());
     Value step = as(i32, loop.getStep()), first = as(type, loop.getInitArgs()[0]);
     auto fresh = scf::ForOp::create(builder, location, begin, end, step, first);
+    if (const Range &turns = widths.ranges.of(loop.getUpperBound()); !turns.isKnown())
+      fresh->setAttr(attr::kMostTurns, builder.getI64IntegerAttr(turns.hull().hi));
     narrowed[loop.getInductionVar()] = fresh.getInductionVar();
     narrowed[loop.getRegionIterArg(0)] = fresh.getRegionIterArg(0);
     rewrite(*loop.getBody(), *fresh.getBody(), type);

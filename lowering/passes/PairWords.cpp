@@ -223,6 +223,7 @@ private:
       auto fresh = scf::ForOp::create(builder, location, words.lookup(loop.getLowerBound()),
                                       words.lookup(loop.getUpperBound()),
                                       words.lookup(loop.getStep()), partsOf(loop.getInitArgs()[0]));
+      fresh->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
       words.map(loop.getInductionVar(), fresh.getInductionVar());
       bind(loop.getRegionIterArg(0), fresh.getRegionIterArgs());
       rewrite(*loop.getBody(), *fresh.getBody());

@@ -10,6 +10,7 @@ add_library(WaiopsVulkan STATIC
   ConversionKernel.cpp
   Device.cpp
   Executor.cpp
+  FirstWorkgroup.cpp
   Functions.cpp
   Instance.cpp
   LoopGuard.cpp

@@ -104,9 +104,8 @@ Status Executor::recordConversion(Recording &recording, Result<ConversionKernel>
     return conversion.failure();
   fb::KernelT kernel;
   kernel.code = std::move(conversion->code);
-  Pipeline *pipeline =
-      recording.pipelines.emplace_back(program.pipelines.find(kernel, conversion->bindings)).get();
-  WAIOPS_TRY(program.pipelines.build({pipeline}));
+  WAIOPS_ASSIGN(const Pipeline *pipeline,
+                program.pipelineFor(recording, kernel, conversion->bindings));
 
   PlannedDispatch planned{.workgroups = conversion->workgroups};
   std::ranges::copy(conversion->parameters, planned.parameters.begin());
@@ -194,8 +193,7 @@ Status Executor::record(Recording &recording, const Attachments &attachments, co
     for (const fb::Binding &binding : program.dispatchOf(*slice.planned).bindings)
       bindings.emplace_back(routes.resolve(slice.planned->number, binding.buffer()),
                             binding.written());
-    submission.dispatch(program.pipelineOf(*slice.planned), bindings, buffers,
-                        program.pace.narrowed(slice));
+    WAIOPS_TRY(program.record(recording, slice, bindings, buffers));
   }
   if (leg.closes)
     WAIOPS_TRY(recordOutputs(recording, attachments.outputs));

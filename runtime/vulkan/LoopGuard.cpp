@@ -1,46 +1,35 @@
 #include "runtime/vulkan/LoopGuard.h"
 
+#include "runtime/vulkan/SpirvCode.h"
+
 namespace waiops::vulkan {
 namespace {
 
-// From the SPIR-V specification.
-// clang-format off
-enum Opcode : uint32_t {
-  EntryPoint = 15, ExecutionMode = 16, TypeVoid = 19, TypeBool = 20, TypeInt = 21, TypeStruct = 30,
-  TypePointer = 32, TypeForwardPointer = 39, Constant = 43, Function = 54, FunctionEnd = 56,
-  FunctionCall = 57, Variable = 59, Load = 61, Store = 62, AccessChain = 65, Decorate = 71,
-  MemberDecorate = 72, IAdd = 128, INotEqual = 171, ULessThan = 176, Phi = 245, LoopMerge = 246,
-  SelectionMerge = 247, Label = 248, Branch = 249, BranchConditional = 250, Return = 253,
-  ExecutionModeId = 331,
-};
-// clang-format on
-constexpr uint32_t kBlock = 2, kBinding = 33, kDescriptorSet = 34, kOffset = 35;
-constexpr uint32_t kStorageBuffer = 12, kVersion1_4 = 0x00010400;
-constexpr size_t kVersionWord = 1, kBoundWord = 3, kHeaderWords = 5;
+using namespace spirv;
 
-class Guard {
+// From the SPIR-V specification.
+constexpr uint32_t kBlock = 2, kBinding = 33, kDescriptorSet = 34;
+constexpr uint32_t kStorageBuffer = 12, kVersion1_4 = 0x00010400;
+
+class Guard : Copy {
 public:
-  Guard(std::span<const uint32_t> code, uint32_t binding)
-      : out(code.begin(), code.begin() + kHeaderWords), binding(binding) {}
+  Guard(std::span<const uint32_t> code, uint32_t binding) : Copy(code), binding(binding) {}
 
   /// Copies an instruction, with whatever of the guard's must come before it.
-  void copy(std::span<const uint32_t> words) {
-    uint32_t opcode = words[0] & 0xffff;
-    auto operand = [&](size_t at) { return at < words.size() ? words[at] : 0; };
+  void copy(Instruction instruction) {
+    uint32_t opcode = instruction.opcode();
+    auto operand = [&](size_t at) { return instruction.operand(at); };
     if (opcode >= TypeVoid && opcode <= TypeForwardPointer && !std::exchange(decorated, true))
       decorate();
     if (opcode == Function && !std::exchange(declared, true))
       declare();
 
-    size_t start = out.size();
-    out.insert(out.end(), words.begin(), words.end());
-    if (opcode == EntryPoint && words.size() > 2) {
+    size_t start = keep(instruction);
+    if (opcode == EntryPoint && operand(2) != 0) {
       kernel = std::exchange(out[start + 2], wrapper);
-      if (out[kVersionWord] >= kVersion1_4) { // From then on, an entry point lists its buffers.
-        out.push_back(buffer);
-        out[start] += 1 << 16;
-      }
-    } else if ((opcode == ExecutionMode || opcode == ExecutionModeId) && words.size() > 1) {
+      if (out[kVersionWord] >= kVersion1_4) // From then on, an entry point lists its buffers.
+        extend(start, buffer);
+    } else if ((opcode == ExecutionMode || opcode == ExecutionModeId) && operand(1) != 0) {
       out[start + 1] = wrapper;
     } else if (opcode == TypeBool) {
       boolType = operand(1);
@@ -87,23 +76,9 @@ public:
   }
 
 private:
-  uint32_t newId() { return out[kBoundWord]++; }
-
-  void emit(Opcode opcode, std::initializer_list<uint32_t> operands) {
-    out.push_back((operands.size() + 1) << 16 | opcode);
-    out.insert(out.end(), operands);
-  }
-
-  uint32_t value(Opcode opcode, uint32_t type, std::initializer_list<uint32_t> operands) {
-    uint32_t id = newId();
-    out.insert(out.end(), {static_cast<uint32_t>((operands.size() + 3) << 16 | opcode), type, id});
-    out.insert(out.end(), operands);
-    return id;
-  }
-
   void decorate() {
     emit(Decorate, {bufferType, kBlock});
-    emit(MemberDecorate, {bufferType, 0, kOffset, 0});
+    emit(MemberDecorate, {bufferType, 0, kOffsetDecoration, 0});
     emit(Decorate, {buffer, kDescriptorSet, 0});
     emit(Decorate, {buffer, kBinding, binding});
   }
@@ -124,7 +99,6 @@ private:
     three = value(Constant, wordType, {3});
   }
 
-  std::vector<uint32_t> out;
   uint32_t binding;
   uint32_t wrapper = newId(), buffer = newId(), bufferType = newId(), wordPointer = newId();
   uint32_t kernel = 0, voidType = 0, functionType = 0, boolType = 0, wordType = 0;
@@ -135,18 +109,12 @@ private:
 } // namespace
 
 Result<std::vector<uint32_t>> addLoopGuard(std::span<const uint32_t> code, uint32_t binding) {
-  assert(code.size() >= kHeaderWords && "verifyBundle() checks this");
+  WAIOPS_ASSIGN(std::vector<Instruction> instructions, instructionsOf(code));
   Guard guard(code, binding);
-  code = code.subspan(kHeaderWords);
-  while (!code.empty()) {
-    size_t words = code.front() >> 16;
-    if (words == 0 || words > code.size())
-      break;
-    guard.copy(code.first(words));
-    code = code.subspan(words);
-  }
-  if (!code.empty() || !guard.foundKernel())
-    return Failure{Code::File, "the bundle is damaged: a kernel is not well-formed SPIR-V"};
+  for (Instruction instruction : instructions)
+    guard.copy(instruction);
+  if (!guard.foundKernel())
+    return illFormed();
   return std::move(guard).finish();
 }
 

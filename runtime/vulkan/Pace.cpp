@@ -1,5 +1,7 @@
 #include "runtime/vulkan/Pace.h"
 
+#include "runtime/vulkan/SpirvCode.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -8,27 +10,29 @@ namespace waiops::vulkan {
 namespace {
 
 // What a slow discrete GPU does in a second.
-constexpr double kMatrixMultiplyAdds = 2e12, kPlainMultiplyAdds = 2e11;
+constexpr double kMatrixMultiplyAdds = 2e12, kPlainMultiplyAdds = 2e11, kSteps = 2e11;
 constexpr double kBytes = 2e10, kCopiedBytes = 4e9;
-/// An untiled sum does not count its products. This allows a thousand for each byte.
+/// Older bundles do not count an untiled kernel's steps. This allows a thousand for each byte.
 constexpr double kBytesWithUncountedLoops = 1e8;
+/// What one thread does in a second, on any kind of device, as it waits for each load.
+constexpr double kThreadSteps = 2e8;
 
 /// Each slice of a tiled dispatch starts all its workgroups, so there must not be many.
 constexpr uint32_t kMostTiledSlices = 256;
 /// Enough for most tiles to be full.
 constexpr uint32_t kLeastTiledRows = 16;
+/// About how many a compute unit runs side by side, so that fewer would be little quicker.
+constexpr uint32_t kResidentWorkgroups = 8;
 
 double slownessOf(DeviceKind kind) {
   return kind == DeviceKind::DiscreteGpu ? 1 : kind == DeviceKind::Software ? 100 : 10;
 }
 
 bool hasLoop(std::span<const uint32_t> code) {
-  constexpr size_t kHeaderWords = 5;
-  constexpr uint32_t kOpLoopMerge = 246;
-  for (size_t at = kHeaderWords; at < code.size(); at += std::max(code[at] >> 16, 1U))
-    if ((code[at] & 0xffff) == kOpLoopMerge)
-      return true;
-  return false;
+  auto instructions = spirv::instructionsOf(code);
+  return instructions && std::ranges::any_of(*instructions, [](spirv::Instruction each) {
+           return each.opcode() == spirv::LoopMerge;
+         });
 }
 
 uint64_t divideUp(uint64_t value, uint64_t by) { return (value + by - 1) / by; }
@@ -51,35 +55,56 @@ Pace::Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, 
   double slowness = slownessOf(kind);
   for (size_t number = 0; number < dispatches.size(); ++number) {
     const fb::DispatchT &given = *variant.dispatches[number];
-    const fb::Expression &count = variant.expressions[given.multiply_adds];
-    bool uncounted = count.operation() == fb::Operation::Constant && count.value() == 0;
+    const fb::Expression &products = variant.expressions[given.multiply_adds];
     bool usesMatrices = variant.kernels[given.kernel]->subgroup_size != 0;
+    double multiplyAdd = slowness / (usesMatrices ? kMatrixMultiplyAdds : kPlainMultiplyAdds);
     Dispatch &own = dispatches[number];
-    own.isTiled = !uncounted;
-    own.secondsPerMultiplyAdd =
-        slowness / (usesMatrices ? kMatrixMultiplyAdds : kPlainMultiplyAdds);
-    own.secondsPerByte =
-        slowness / (uncounted && loops[given.kernel] ? kBytesWithUncountedLoops : kBytes);
+    own.isTiled = products.operation() != fb::Operation::Constant || products.value() != 0;
+    own.secondsPerByte = slowness / kBytes;
+    if (given.workgroup_threads != 0) {
+      auto steps = double(given.workgroup_steps);
+      own.mayStartMidway = given.parameters.size() <= kFirstWorkgroupParameter;
+      own.tileRows = std::max(given.workgroup_rows, 1U);
+      own.secondsPerWorkgroup =
+          steps * slowness / kSteps + double(given.workgroup_multiply_adds) * multiplyAdd;
+      own.threadSeconds = steps / given.workgroup_threads / kThreadSteps;
+    } else if (own.isTiled) {
+      own.secondsPerMultiplyAdd = multiplyAdd;
+    } else if (loops[given.kernel]) {
+      own.secondsPerByte = slowness / kBytesWithUncountedLoops;
+    }
   }
 }
 
 Slice Pace::wholeOf(const PlannedDispatch &planned) const {
+  const Dispatch &own = dispatches[planned.number];
   uint32_t firstRow = planned.parameters[0], endRow = planned.parameters[1];
   uint32_t rows = endRow > firstRow ? endRow - firstRow : 1;
   // A slice that leaves compute units idle would be no shorter.
-  uint64_t grain = dispatches[planned.number].isTiled
-                       ? std::max(kLeastTiledRows, rows / kMostTiledSlices)
-                       : divideUp(uint64_t{rows} * computeUnits, planned.workgroups);
-  return {&planned, 0, rows, rows, uint32_t(std::min<uint64_t>(grain, rows))};
+  uint64_t wanted = own.isTiled
+                        ? roundUp(std::max(kLeastTiledRows, rows / kMostTiledSlices), own.tileRows)
+                        : divideUp(uint64_t{rows} * computeUnits, planned.workgroups);
+  auto grain = uint32_t(std::min<uint64_t>(wanted, rows));
+
+  Slice fewest{&planned, 0, grain, rows};
+  if (own.mayStartMidway && estimate(fewest) > budget &&
+      fewest.share() * planned.workgroups > double(kResidentWorkgroups) * computeUnits)
+    return {&planned, 0, planned.workgroups, planned.workgroups, computeUnits, true};
+  return {&planned, 0, rows, rows, grain};
 }
 
 PlannedDispatch Pace::narrowed(const Slice &slice) const {
   PlannedDispatch part = *slice.planned;
   if (slice.isWhole())
     return part;
+  if (slice.ofWorkgroups) {
+    part.parameters[kFirstWorkgroupParameter] = slice.first;
+    part.workgroups = slice.end - slice.first;
+    return part;
+  }
   part.parameters[1] = part.parameters[0] + slice.end;
   part.parameters[0] += slice.first;
-  // The bundle does not say how tall a tile is. Workgroups past the window end at once.
+  // Not every bundle says how tall a tile is. Workgroups past the window end at once.
   if (!dispatches[part.number].isTiled)
     part.workgroups = divideUp(uint64_t{part.workgroups} * (slice.end - slice.first), slice.extent);
   return part;
@@ -88,7 +113,8 @@ PlannedDispatch Pace::narrowed(const Slice &slice) const {
 Seconds Pace::guess(const Slice &slice) const {
   const PlannedDispatch &planned = *slice.planned;
   const Dispatch &own = dispatches[planned.number];
-  return Seconds(slice.share() * (own.secondsPerMultiplyAdd * double(planned.multiplyAdds) +
+  return Seconds(slice.share() * (own.threadSeconds + own.secondsPerWorkgroup * planned.workgroups +
+                                  own.secondsPerMultiplyAdd * double(planned.multiplyAdds) +
                                   own.secondsPerByte * double(planned.bytesMoved + 1)));
 }
 
@@ -127,22 +153,24 @@ Leg Schedule::next() {
   auto isEmpty = [&] { return !leg.opens && leg.slices.empty(); };
 
   while (position < dispatches.size()) {
-    Slice slice = pace.wholeOf(dispatches[position]);
-    slice.first = reached;
-    if (Seconds rest = pace.estimate(slice); rest > room) {
+    Slice slice = rest ? *rest : pace.wholeOf(dispatches[position]);
+    if (Seconds time = pace.estimate(slice); time > room) {
       // A cut leaves tiles part empty, so what fits a leg of its own waits for one.
-      if (!isEmpty() && (rest <= pace.budget || room < pace.budget / 2))
+      if (!isEmpty() && (time <= pace.budget || room < pace.budget / 2))
         return leg;
-      double grains = (room / rest) * (slice.end - slice.first) / slice.grain;
-      uint64_t count = std::max<uint64_t>(uint64_t(grains), 1) * slice.grain;
+      double grains = (room / time) * (slice.end - slice.first) / slice.grain;
+      uint64_t count = uint64_t(std::max(grains, 1.0)) * slice.grain;
       slice.end = uint32_t(std::min<uint64_t>(slice.end, slice.first + count));
     }
     leg.slices.push_back(slice);
     room -= pace.estimate(slice);
     dealt += pace.guess(slice);
-    reached = slice.end % slice.extent;
-    if (reached != 0)
+    if (slice.end != slice.extent) {
+      slice.first = std::exchange(slice.end, slice.extent);
+      rest = slice;
       return leg;
+    }
+    rest.reset();
     ++position;
   }
   leg.closes = ends.closing && (isEmpty() || timeToCopy(*ends.closing) <= room);

@@ -13,16 +13,20 @@ namespace waiops::vulkan {
 
 using Seconds = std::chrono::duration<double>;
 
-/// Part of a dispatch: the rows of its window from `first` to before `end`.
-///
-/// vkCmdDispatchBase could cut finer, but gave wrong results on NVIDIA's driver 580.
+/// Where a slice that starts midway is told its first workgroup.
+inline constexpr uint32_t kFirstWorkgroupParameter = kMaxParameters - 1;
+
+/// Part of a dispatch: the rows of its window, or its workgroups, from `first` to before `end`.
 struct Slice {
   const PlannedDispatch *planned = nullptr;
   uint32_t first = 0, end = 1, extent = 1; ///< `extent` is how many the whole dispatch has.
   uint32_t grain = 1;                      ///< It is cut only at multiples of this.
+  bool ofWorkgroups = false;
 
   bool isWhole() const { return end - first == extent; }
   double share() const { return double(end - first) / extent; }
+  /// Whether it needs the kernel that addFirstWorkgroup() makes.
+  bool startsMidway() const { return ofWorkgroups && first != 0; }
 };
 
 /// What one submission of a decode holds.
@@ -39,6 +43,7 @@ public:
 
   Pace(const fb::VariantT &variant, DeviceKind kind, uint32_t computeUnits, Seconds budget);
 
+  /// In rows, which need no second pipeline, unless even the fewest are thought too long.
   Slice wholeOf(const PlannedDispatch &planned) const;
   /// The dispatch that does just that slice.
   PlannedDispatch narrowed(const Slice &slice) const;
@@ -54,8 +59,10 @@ public:
 
 private:
   struct Dispatch {
-    bool isTiled = false;
-    double secondsPerMultiplyAdd = 0, secondsPerByte = 0;
+    bool isTiled = false, mayStartMidway = false;
+    uint32_t tileRows = 1;
+    double secondsPerMultiplyAdd = 0, secondsPerWorkgroup = 0, secondsPerByte = 0;
+    double threadSeconds = 0; ///< What it takes even if it leaves most of the device idle.
     std::atomic<double> correction = 1;
   };
 
@@ -85,7 +92,7 @@ private:
   std::vector<PlannedDispatch> dispatches;
   Ends ends; ///< Those that are still to come.
   size_t position = 0;
-  uint32_t reached = 0; ///< Within the dispatch at `position`.
+  std::optional<Slice> rest; ///< Of the dispatch at `position`, once that has been cut.
   Seconds dealt{}, total;
 };
 

@@ -2,6 +2,7 @@
 
 #include "runtime/core/Text.h"
 #include "runtime/vulkan/Executor.h"
+#include "runtime/vulkan/FirstWorkgroup.h"
 
 namespace waiops::vulkan {
 
@@ -65,8 +66,24 @@ Status Program::initialise() {
   WAIOPS_TRY(temporary.resize(passing));
   std::vector<Region> buffers = buffersWith(temporary);
 
-  Submission submission(device, device.anyQueue());
-  WAIOPS_TRY(submission.begin());
+  auto recordLeg = [&](Recording &recording, const Leg &leg) -> Status {
+    WAIOPS_TRY(recording.submission.begin());
+    if (leg.opens)
+      WAIOPS_TRY(recordFilling(recording.submission, buffers));
+    recording.submission.fullBarrier();
+    for (const Slice &slice : leg.slices)
+      WAIOPS_TRY(record(recording, slice, dispatchOf(*slice.planned).bindings, buffers));
+    return recording.submission.end();
+  };
+  ExecutorOptions options;
+  Relay relay(device, device.anyQueue(), options, pace,
+              Schedule(pace, std::move(plan.dispatches), {.opening = 0}), recordLeg);
+  WAIOPS_TRY(relay.start(false));
+  WAIOPS_TRY(relay.finish({}));
+  return ok();
+}
+
+Status Program::recordFilling(Submission &submission, std::span<const Region> buffers) {
   for (size_t number = 0; number < buffers.size(); ++number) {
     fb::BufferKind kind = variant.buffers[number]->kind;
     if (buffers[number].bytes == 0)
@@ -77,11 +94,7 @@ Status Program::initialise() {
       WAIOPS_TRY(upload(device, kind == fb::BufferKind::Source ? bundle.source : variant.constants,
                         buffers[number]));
   }
-  submission.fullBarrier();
-  for (const PlannedDispatch &planned : plan.dispatches)
-    record(submission, planned, buffers);
-  WAIOPS_TRY(submission.end());
-  return submission.run();
+  return ok();
 }
 
 uint64_t Program::residentBytes() const {
@@ -113,6 +126,26 @@ std::vector<Region> Program::buffersWith(const BufferSet &others) const {
 void Program::record(Submission &submission, const PlannedDispatch &planned,
                      std::span<const Region> buffers) const {
   submission.dispatch(pipelineOf(planned), dispatchOf(planned).bindings, buffers, planned);
+}
+
+Status Program::record(Recording &recording, const Slice &slice,
+                       std::span<const fb::Binding> bindings,
+                       std::span<const Region> buffers) const {
+  const Pipeline *pipeline = &pipelineOf(*slice.planned);
+  if (slice.startsMidway()) {
+    fb::KernelT kernel = *variant.kernels[dispatchOf(*slice.planned).kernel];
+    WAIOPS_ASSIGN(kernel.code, addFirstWorkgroup(kernel.code, kFirstWorkgroupParameter));
+    WAIOPS_ASSIGN(pipeline, pipelineFor(recording, kernel, bindings.size()));
+  }
+  recording.submission.dispatch(*pipeline, bindings, buffers, pace.narrowed(slice));
+  return ok();
+}
+
+Result<const Pipeline *> Program::pipelineFor(Recording &recording, const fb::KernelT &kernel,
+                                              size_t bindings) const {
+  Pipeline *pipeline = recording.pipelines.emplace_back(pipelines.find(kernel, bindings)).get();
+  WAIOPS_TRY(pipelines.build({pipeline}));
+  return pipeline;
 }
 
 } // namespace waiops::vulkan

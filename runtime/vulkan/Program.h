@@ -3,7 +3,7 @@
 
 #include "runtime/core/Routes.h"
 #include "runtime/vulkan/Pace.h"
-#include "runtime/vulkan/Submission.h"
+#include "runtime/vulkan/Recording.h"
 
 namespace waiops::vulkan {
 
@@ -29,6 +29,11 @@ public:
   std::vector<Region> buffersWith(const BufferSet &others) const;
   void record(Submission &submission, const PlannedDispatch &planned,
               std::span<const Region> buffers) const;
+  Status record(Recording &recording, const Slice &slice, std::span<const fb::Binding> bindings,
+                std::span<const Region> buffers) const;
+  /// A built pipeline for a kernel that is not the bundle's. `recording` holds it.
+  Result<const Pipeline *> pipelineFor(Recording &recording, const fb::KernelT &kernel,
+                                       size_t bindings) const;
 
   Device &device;
   Pipelines &pipelines;
@@ -39,6 +44,7 @@ public:
 private:
   Status probe();
   Status initialise();
+  Status recordFilling(Submission &submission, std::span<const Region> buffers);
 
   std::vector<std::shared_ptr<Pipeline>> dispatchPipelines;
   BufferSet resident;

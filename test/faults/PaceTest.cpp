@@ -108,5 +108,95 @@ TEST_F(Pacing, LongCopiesHaveLegsOfTheirOwn) {
   EXPECT_TRUE(schedule.isOver());
 }
 
+/// A variant of one dispatch, whose workgroups are counted and have 100 threads.
+class Counting : public testing::Test {
+protected:
+  /// Of a workgroup that is guessed at a microsecond, and whose threads are guessed at ten.
+  static constexpr uint64_t kSteps = 200'000;
+
+  Counting() {
+    variant.dispatches.resize(1);
+    given().workgroup_threads = 100;
+    given().workgroup_steps = kSteps;
+    given().multiply_adds = 0;
+  }
+
+  fb::DispatchT &given() { return *variant.dispatches[0]; }
+  Pace newPace() const { return {variant, DeviceKind::DiscreteGpu, kComputeUnits, kBudget}; }
+  bool fits(uint32_t workgroups) const {
+    return newPace().fitsOneSubmission({.dispatches = {{0, workgroups, {0, 1}}}});
+  }
+  Slice wholeOf(uint32_t workgroups, uint32_t rows) {
+    planned = {0, workgroups, {0, rows}};
+    return newPace().wholeOf(planned);
+  }
+
+  fb::VariantT variant = variantOfEachKind();
+  PlannedDispatch planned;
+};
+
+TEST_F(Counting, StepsCountThoughNoByteMoves) {
+  EXPECT_TRUE(fits(199'989));
+  EXPECT_FALSE(fits(199'991));
+}
+
+TEST_F(Counting, SoDoATilesProducts) {
+  given().workgroup_multiply_adds = kSteps;
+  EXPECT_TRUE(fits(99'994));
+  EXPECT_FALSE(fits(99'996));
+}
+
+TEST_F(Counting, ALongThreadIsSlowEvenOnAnIdleDevice) {
+  given().workgroup_steps = 18'000 * kSteps;
+  EXPECT_TRUE(fits(1));
+  given().workgroup_steps = 18'200 * kSteps;
+  EXPECT_FALSE(fits(1));
+}
+
+TEST_F(Counting, OnlyARowThatIsTooLongIsCut) {
+  EXPECT_FALSE(wholeOf(10 * 199'998, 10).ofWorkgroups);
+  EXPECT_TRUE(wholeOf(10 * 200'000, 10).ofWorkgroups);
+}
+
+TEST_F(Counting, ARowThatRunsAllAtOnceIsNotCut) {
+  given().workgroup_steps = 1000 * kSteps;
+  EXPECT_FALSE(wholeOf(8 * kComputeUnits, 1).ofWorkgroups);
+  EXPECT_TRUE(wholeOf(8 * kComputeUnits + 1, 1).ofWorkgroups);
+}
+
+TEST_F(Counting, CuttingARowTakesASpareParameterAndACount) {
+  given().parameters.resize(kMaxParameters - 1);
+  EXPECT_TRUE(wholeOf(1'000'000, 1).ofWorkgroups);
+  given().parameters.resize(kMaxParameters);
+  EXPECT_FALSE(wholeOf(1'000'000, 1).ofWorkgroups);
+  given() = {};
+  EXPECT_FALSE(newPace().wholeOf({0, 1'000'000, {0, 1}, 0, uint64_t{1} << 40}).ofWorkgroups);
+}
+
+TEST_F(Counting, SlicesHoldWholeTiles) {
+  given().multiply_adds = 1;
+  given().workgroup_rows = 12;
+  EXPECT_EQ(wholeOf(1000, 1000).grain, 24);
+}
+
+TEST_F(Counting, ARowStaysCutByWorkgroupsWhateverIsLearnt) {
+  Pace pace = newPace();
+  Schedule schedule(pace, {{0, 1'000'000, {0, 1}}}, {});
+  uint32_t reached = 0;
+  for (bool midway : {false, true}) {
+    Leg leg = schedule.next();
+    ASSERT_EQ(leg.slices.size(), 1);
+    EXPECT_EQ(leg.slices[0].startsMidway(), midway);
+    EXPECT_LE(pace.estimate(leg.slices[0]), kBudget);
+    PlannedDispatch part = pace.narrowed(leg.slices[0]);
+    EXPECT_EQ(std::pair(part.parameters[0], part.parameters[1]), std::pair(0U, 1U));
+    EXPECT_EQ(part.parameters[kFirstWorkgroupParameter], reached);
+    reached += part.workgroups;
+    pace.learn(leg.slices, kBudget / 100, kBudget / 100);
+  }
+  EXPECT_EQ(reached, 1'000'000);
+  EXPECT_TRUE(schedule.isOver());
+}
+
 } // namespace
 } // namespace waiops::vulkan

@@ -3,6 +3,8 @@
 """Long decodes are cut into submissions, short ones are not, and the bits stay the same."""
 
 import json
+import math
+import os
 import unittest
 
 from failing import ECHO, FailingTest
@@ -30,6 +32,35 @@ class Submissions(FailingTest):
         # Only the first cut is certain: the others depend on how long that part took.
         self.assertGreater(cut["submissions"], whole["submissions"])
         self.assertLess(cut["most_workgroups"], whole["most_workgroups"])
+
+    def test_the_loops_of_an_untiled_kernel_are_counted(self):
+        # Each makes 16x16 results from at most 143x143 bytes, and only the window differs.
+        environment = {"WAIOPS_SUBMISSION_US": "20000"}
+        for side, cut in ((32, False), (128, True)):
+            ops = [op("max_pool", "x", "y", kernel=[side, side])]
+            model = self.write("model.json", graph(ops, 1))
+            frames = self.frames(1, side + 15, side + 15, channels=1)
+            whole = self.count(model, frames, WAIOPS_SUBMISSION_US=str(10**10))
+            paced = self.count(model, frames, **environment)
+            self.assertEqual(paced["most_workgroups"] < whole["most_workgroups"], cut, side)
+
+    def test_one_long_row_is_cut(self):
+        # Lavapipe has a compute unit for each core, and a row must fill them nine times over.
+        units = os.cpu_count()
+        frames = self.frames(1, 1, 9 * 128 * units + 5)
+        for mode in ("tiled", "wide"):
+            flags = (*VULKAN, "--mode", mode)
+            self.assertLessEqual(
+                self.count(ECHO, frames, *flags, **FINEST)["most_workgroups"], 8 * units
+            )
+
+    def test_long_initialisers_are_cut(self):
+        channels = 16 * math.ceil(math.sqrt(18 * os.cpu_count()))
+        model = self.write("model.json", graph([conv("x", "y", channels, channels)], channels))
+        frames = self.frames(1, 1, 1, channels=channels)
+        self.assertLessEqual(
+            self.count(model, frames, **FINEST)["most_workgroups"], 8 * os.cpu_count()
+        )
 
     def test_each_dispatch_can_be_cut(self):
         for mode in ("tiled", "wide"):
