@@ -84,8 +84,8 @@ Word Arguments::number(mlir::arith::ConstantIntOp constant) {
 
 Word Arguments::lookUp(ir::LookupOp lookup, Word index) {
   if (mlir::DenseI64ArrayAttr values = lookup.getValuesAttr()) {
-    if (auto staged = tables.find(values); staged != tables.end() && !lookup.getHigh())
-      return e.loadEntry(staged->second.array, index) + staged->second.offset;
+    if (auto table = staged.find(lookup); table != staged.end())
+      return e.loadEntry(table->second.array, index) + table->second.offset;
     if (!lookup.getHigh())
       return constant(values, index);
     return constant(
@@ -102,6 +102,7 @@ Word Arguments::lookUp(ir::LookupOp lookup, Word index) {
 
 void Arguments::stageTables(mlir::Region &region, Word thread, int64_t threads, bool hasBytes) {
   int64_t room = kTableBytes;
+  llvm::DenseMap<mlir::Attribute, Table> tables;
   region.walk([&](ir::LookupOp lookup) {
     mlir::DenseI64ArrayAttr values = lookup.getValuesAttr();
     if (!values || lookup.getElementBytes() != 4 || tables.contains(values))
@@ -118,6 +119,11 @@ void Arguments::stageTables(mlir::Region &region, Word thread, int64_t threads, 
       e.storeEntry(table.array, index, constant(values, index) - table.offset);
     });
     tables[values] = table;
+  });
+  region.walk([&](ir::LookupOp lookup) {
+    if (auto table = tables.find(lookup.getValuesAttr());
+        table != tables.end() && !lookup.getHigh())
+      staged[lookup] = table->second;
   });
 }
 

@@ -34,7 +34,8 @@ public:
   /// A literal, or for a pooled constant a load.
   Word number(mlir::arith::ConstantIntOp constant);
   Word lookUp(ir::LookupOp lookup, Word index);
-  /// Copies the short tables of `region` to shared memory. A barrier must follow.
+  /// Copies the short tables of `region` to shared memory. A barrier must come before that region
+  /// runs. Other regions may run sooner, and so never read the copies.
   void stageTables(mlir::Region &region, Word thread, int64_t threads, bool hasBytes);
 
   Layout layout;
@@ -52,7 +53,7 @@ private:
   bool sharesCode; ///< Whether a list is loaded even where its entries could be literals.
   std::map<std::vector<int32_t>, int64_t> pooled;
   llvm::DenseMap<mlir::Operation *, int64_t> pooledNumbers;
-  llvm::DenseMap<mlir::Attribute, Table> tables;
+  llvm::DenseMap<mlir::Operation *, Table> staged; ///< By the lookups that read them.
 };
 
 } // namespace waiops::lowering::spirv
