@@ -150,16 +150,19 @@ public:
         auto boundary = int64_t(std::sqrt(double(entry->first) * double(next->first)));
         ended = sizes.clamp(sites * kModelComputeUnits - computeUnits() * boundary, zero, one);
       }
-      Term active = started - ended;
-      auto copy = next == tiles.end()
-                      ? kernel
-                      : mlir::cast<ir::KernelOp>(mlir::OpBuilder(kernel).clone(*kernel));
+      Term active = std::exchange(started, ended) - ended;
+      if (active.range().constant() == 0) // no decode has such a size
+        continue;
+      bool isLast = ended.range().constant() == 0;
+      auto copy =
+          isLast ? kernel : mlir::cast<ir::KernelOp>(mlir::OpBuilder(kernel).clone(*kernel));
       if (!mlir::isa<ir::KernelOp>(copy->getPrevNode()))
         sizes.builder().setInsertionPoint(copy);
       copy.setPlanAttr(toAttribute(kernel.getContext(), entry->second));
       if (!active.range().isKnown())
         copy.getActiveMutable().assign(active.value);
-      started = ended;
+      if (isLast)
+        break;
     }
   }
 

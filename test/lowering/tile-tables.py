@@ -69,6 +69,14 @@ class TileTables(LoweringTest):
         self.assertEqual(plans_in(program), [plan_of("rows=3")])
         self.assertNotIn(" when ", program)
 
+    def test_no_copy_for_sizes_that_cannot_come(self):
+        # The copies meet at 4224 sites on 132 compute units, and so at 32 on one.
+        for width, tiles in ((32, ["rows=3"]), (33, ["rows=3", "rows=5"])):
+            model = self.model(sides=(1, width))
+            small = self.entry(model, TARGET, "rows=3")
+            large = small | {"sites": 34848, "tile": "rows=5"}
+            self.assertEqual(self.plans(model, small, large), [plan_of(tile) for tile in tiles])
+
     def test_copies_share_weights_that_are_in_the_same_order(self):
         model = self.model(sides=(32, 32))
         small = self.entry(model, TARGET, "rows=3")
