@@ -7,9 +7,25 @@
 
 namespace waiops::lowering {
 
-/// Null unless the port's kernel does nothing but move elements. `dispatched` is in the order of
-/// the variant's dispatches, and `buffers` gives each buffer's number there.
-std::unique_ptr<fb::HeldT> describeHeld(ir::PortOp port, llvm::ArrayRef<ir::KernelOp> dispatched,
-                                        const llvm::DenseMap<mlir::Value, uint32_t> &buffers);
+class HeldTensors {
+public:
+  /// `dispatched` is in the order of the variant's dispatches, and `buffers` gives each buffer's
+  /// number there.
+  HeldTensors(std::vector<ir::KernelOp> dispatched,
+              const llvm::DenseMap<mlir::Value, uint32_t> &buffers);
+
+  /// Null unless the port's kernel does nothing but move elements.
+  std::unique_ptr<fb::HeldT> describe(ir::PortOp port) const;
+
+private:
+  /// From the first dispatch that binds a buffer to past the last.
+  struct Life {
+    uint32_t begin = 0, end = 0;
+  };
+
+  std::vector<ir::KernelOp> dispatched;
+  const llvm::DenseMap<mlir::Value, uint32_t> &buffers;
+  llvm::DenseMap<mlir::Value, Life> lives;
+};
 
 } // namespace waiops::lowering

@@ -1,6 +1,5 @@
 #include "lowering/export/VariantBuilder.h"
 
-#include "lowering/export/HeldTensors.h"
 #include "lowering/plan/Attributes.h"
 #include "runtime/core/Bundle.h"
 
@@ -45,8 +44,9 @@ VariantBuilder::VariantBuilder(ir::ProgramOp program, const Machine &machine,
     else if (auto limit = mlir::dyn_cast<ir::LimitOp>(op))
       variant.limits.emplace_back(int64_t(limit.getMost()), sizes.of(limit.getSize()).index);
   }
+  HeldTensors held(kernelsInOrder(), buffers);
   for (ir::PortOp port : program.getOps<ir::PortOp>())
-    addPort(port);
+    addPort(port, held);
 }
 
 std::vector<ir::KernelOp> VariantBuilder::kernelsInOrder() {
@@ -99,14 +99,14 @@ void VariantBuilder::place(ir::BufferOp op) {
     grow(buffer.edge_bytes);
 }
 
-void VariantBuilder::addPort(ir::PortOp op) {
+void VariantBuilder::addPort(ir::PortOp op, const HeldTensors &held) {
   ir::BufferOp buffer = ir::bufferOf(op.getBuffer());
   auto &ports = op.getDirection() == "input" ? variant.inputs : variant.outputs;
   fb::PortT &port = *ports.emplace_back(std::make_unique<fb::PortT>());
   port.buffer = buffers.at(buffer);
   port.element_bytes = uint8_t(buffer.elementBytes());
   port.offset = int64_t(buffer.getOffset());
-  port.held = describeHeld(op, kernelsInOrder(), buffers);
+  port.held = held.describe(op);
 }
 
 /// Gives where they start, in quads.

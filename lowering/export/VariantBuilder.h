@@ -3,6 +3,7 @@
 
 #include "dialect/graph/Graph.h"
 #include "lowering/export/Expressions.h"
+#include "lowering/export/HeldTensors.h"
 #include "lowering/plan/Machine.h"
 #include "lowering/region/Layout.h"
 
@@ -30,7 +31,7 @@ private:
   uint32_t addBuffer(fb::BufferKind kind);
   Expression bytesOf(ir::BufferOp buffer);
   void place(ir::BufferOp op);
-  void addPort(ir::PortOp op);
+  void addPort(ir::PortOp op, const HeldTensors &held);
   int64_t addConstants(const std::vector<int32_t> &words);
 
   const PackedGraph &source;

@@ -89,6 +89,8 @@ private:
       access[&op] = ops::accessOf(ir::rulesOf(&op));
       for (Value operand : dataOperandsOf(&op))
         users[operand].insert(&op);
+      if (op.hasAttr(attr::kGuard))
+        guarded.insert(op.getOperand(0));
     }
     std::ranges::reverse(live);
   }
@@ -137,6 +139,14 @@ private:
     return readers;
   }
 
+  /// It stops at the first such reader, as a tensor may have thousands that each ask.
+  bool isReadOutside(Value value, const llvm::SmallPtrSetImpl<Operation *> &inside) const {
+    return llvm::any_of(usersOf(value), [&](Operation *user) {
+      return views.contains(user) ? isReadOutside(user->getResult(0), inside)
+                                  : !inside.contains(user);
+    });
+  }
+
   /// Whether one dispatch could bind all that these operators read and leave for others.
   bool fitsOneKernel(llvm::ArrayRef<Operation *> operators) const {
     llvm::SmallPtrSet<Operation *, 16> inside(operators.begin(), operators.end());
@@ -152,12 +162,9 @@ private:
           tensors.insert(source);
       });
       for (Value value : op->getResults()) {
-        llvm::SmallVector<Operation *> readers = readersOf(value);
-        if (results.contains(value) ||
-            llvm::any_of(readers, [&](Operation *reader) { return !inside.contains(reader); }))
+        if (results.contains(value) || isReadOutside(value, inside))
           tensors.insert(value);
-        extra += int(
-            llvm::any_of(readers, [](Operation *reader) { return reader->hasAttr(attr::kGuard); }));
+        extra += int(guarded.contains(value));
       }
     }
     return int(tensors.size()) + extra <= kMostTensors && lists <= kMostLists &&
@@ -317,7 +324,7 @@ private:
 
   ir::GraphOp graph;
   llvm::SmallVector<Operation *> live;
-  llvm::DenseSet<Value> results;
+  llvm::DenseSet<Value> results, guarded;
   llvm::DenseMap<Value, llvm::SmallSetVector<Operation *, 2>> users;
   llvm::DenseMap<Operation *, ops::Access> access;
   llvm::DenseSet<Operation *> views, stored;
