@@ -4,8 +4,8 @@
 #include "lowering/export/CpuVariant.h"
 #include "lowering/export/KnownAnswerTest.h"
 #include "lowering/export/VulkanVariant.h"
-#include "lowering/passes/GraphFacts.h"
-#include "lowering/passes/Unoptimised.h"
+#include "lowering/passes/Passes.h"
+#include "lowering/program/GraphFacts.h"
 #include "runtime/core/Bundle.h"
 #include "runtime/core/TileTable.h"
 
@@ -25,8 +25,8 @@ public:
                                  bool optimise = true) {
     WAIOPS_ASSIGN(Graph graph, Graph::load(source.bytes));
     Lowering lowering(std::move(graph), optimise);
-    auto *add = optimise ? addDecisionPasses : addUnoptimisedDecisionPasses;
-    WAIOPS_TRY(lowering.run([&](mlir::PassManager &passes) { add(passes, target); }));
+    WAIOPS_TRY(lowering.run(
+        [&](mlir::PassManager &passes) { addDecisionPasses(passes, target, optimise); }));
     return lowering;
   }
 
@@ -40,8 +40,7 @@ public:
   }
 
   Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles) {
-    auto *add = optimise ? addKernelPasses : addUnoptimisedKernelPasses;
-    WAIOPS_TRY(run([&](mlir::PassManager &passes) { add(passes, tiles); }));
+    WAIOPS_TRY(run([&](mlir::PassManager &passes) { addKernelPasses(passes, tiles, optimise); }));
     mlir::ModuleOp module = graph.module();
     Machine machine = machineOf(module);
     auto *exporter =

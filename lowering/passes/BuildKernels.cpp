@@ -1,6 +1,7 @@
 // waiops-build-kernels: from the annotated graph to a program.
 
 #include "dialect/ops/Limits.h"
+#include "lowering/passes/Passes.h"
 #include "lowering/plan/Large.h"
 #include "lowering/program/Edges.h"
 #include "lowering/program/Reductions.h"

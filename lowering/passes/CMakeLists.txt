@@ -3,7 +3,6 @@ set(LLVM_TARGET_DEFINITIONS Passes.td)
 mlir_tablegen(Passes.h.inc -gen-pass-decls)
 add_public_tablegen_target(WaiopsPassesIncludes)
 
-# ../program holds the parts of waiops-build-kernels.
 add_library(WaiopsPasses STATIC
   BuildKernels.cpp
   ChooseForms.cpp
@@ -16,15 +15,7 @@ add_library(WaiopsPasses STATIC
   Pipeline.cpp
   PoolConstants.cpp
   ReuseBuffers.cpp
-  Separate.cpp
-  Sum.cpp
-  ../program/CpuPlans.cpp
-  ../program/Edges.cpp
-  ../program/Elements.cpp
-  ../program/Packing.cpp
-  ../program/Program.cpp
-  ../program/Reductions.cpp
-  ../program/TiledSum.cpp)
+  Separate.cpp)
 add_dependencies(WaiopsPasses WaiopsPassesIncludes)
-target_link_libraries(WaiopsPasses PUBLIC WaiopsPlan WaiopsRegion)
+target_link_libraries(WaiopsPasses PUBLIC WaiopsProgram)
 waiops_use_mlir(WaiopsPasses)

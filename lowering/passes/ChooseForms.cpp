@@ -1,8 +1,8 @@
 // waiops-choose-forms: wide, narrow, guarded or tiled, from the certificate's intervals.
 
-#include "lowering/passes/GraphFacts.h"
 #include "lowering/passes/Passes.h"
-#include "lowering/passes/Sum.h"
+#include "lowering/program/GraphFacts.h"
+#include "lowering/program/Sum.h"
 
 #include <llvm/Support/FormatVariadic.h>
 

@@ -1,8 +1,8 @@
 // waiops-choose-storage: the element of each tensor that reaches memory.
 
-#include "lowering/passes/GraphFacts.h"
 #include "lowering/passes/Passes.h"
-#include "lowering/passes/Sum.h"
+#include "lowering/program/GraphFacts.h"
+#include "lowering/program/Sum.h"
 
 namespace waiops::lowering {
 

@@ -8,9 +8,9 @@
 // 4. What crosses from one kernel to another is stored, unless a cheap chain leads to it from a
 //    tensor that is narrower or is stored anyway.
 
-#include "lowering/passes/GraphFacts.h"
 #include "lowering/passes/Passes.h"
-#include "lowering/passes/Sum.h"
+#include "lowering/program/GraphFacts.h"
+#include "lowering/program/Sum.h"
 #include "lowering/region/Scalars.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -37,10 +37,10 @@ struct Kernel {
 
 class Fusion {
 public:
-  explicit Fusion(ir::GraphOp graph) : graph(graph) {}
+  explicit Fusion(ir::GraphOp graph) : graph(graph), live(liveOperatorsOf(graph)) {}
 
   void run() {
-    findLive();
+    findUses();
     for (Operation *op : live)
       if (isView(op))
         views.insert(op);
@@ -77,22 +77,15 @@ private:
     return found == users.end() ? llvm::ArrayRef<Operation *>() : found->second.getArrayRef();
   }
 
-  void findLive() {
-    for (Value result : resultsOf(graph))
-      results.insert(result);
-    for (Operation &op : llvm::reverse(operatorsOf(graph))) {
-      if (llvm::none_of(op.getResults(), [&](Value value) {
-            return results.contains(value) || users.contains(value);
-          }))
-        continue;
-      live.push_back(&op);
-      access[&op] = ops::accessOf(ir::rulesOf(&op));
-      for (Value operand : dataOperandsOf(&op))
-        users[operand].insert(&op);
-      if (op.hasAttr(attr::kGuard))
-        guarded.insert(op.getOperand(0));
+  void findUses() {
+    results.insert_range(resultsOf(graph));
+    for (Operation *op : llvm::reverse(live)) {
+      access[op] = ops::accessOf(ir::rulesOf(op));
+      for (Value operand : dataOperandsOf(op))
+        users[operand].insert(op);
+      if (op->hasAttr(attr::kGuard))
+        guarded.insert(op->getOperand(0));
     }
-    std::ranges::reverse(live);
   }
 
   static bool isLoadedBy(Value value, Operation *user) {
@@ -224,7 +217,8 @@ private:
       if (!isCheap(op))
         return;
       for (Value operand : op->getOperands())
-        forEachTerm(operand, index, [&] { terms += shuffled ? kMostTerms : 1; });
+        if (homeOf(isViewed(operand) ? operand.getDefiningOp()->getOperand(0) : operand) == index)
+          terms += shuffled ? kMostTerms : 1;
     }
     std::optional<Sum> sum = sumOf(root);
     llvm::SmallVector<Operation *> joined = kernels[index].operators;
@@ -238,11 +232,6 @@ private:
       root->setAttr(attr::kTerms, mlir::Builder(graph).getI64IntegerAttr(terms));
     into = {joined, true};
     kernels[index].operators.clear();
-  }
-
-  void forEachTerm(Value operand, int index, llvm::function_ref<void()> count) const {
-    if (homeOf(isViewed(operand) ? operand.getDefiningOp()->getOperand(0) : operand) == index)
-      count();
   }
 
   /// Whether `reader`, in another kernel, could compute `value` for itself. A loader repeats that
@@ -325,6 +314,7 @@ private:
   ir::GraphOp graph;
   llvm::SmallVector<Operation *> live;
   llvm::DenseSet<Value> results, guarded;
+  /// Latest first.
   llvm::DenseMap<Value, llvm::SmallSetVector<Operation *, 2>> users;
   llvm::DenseMap<Operation *, ops::Access> access;
   llvm::DenseSet<Operation *> views, stored;

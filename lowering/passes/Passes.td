@@ -30,6 +30,10 @@ def Fuse : LoweringPass<"fuse"> {
   }];
 }
 
+def Separate : LoweringPass<"separate"> {
+  let summary = "Give each operator a kernel of its own, in place of waiops-fuse";
+}
+
 def ChooseStorage : LoweringPass<"choose-storage"> {
   let summary = "Give each stored tensor the narrowest element that its bounds allow";
   let description = [{ Sets `storage` to the bytes of an element and the offset that it is less. }];
@@ -59,6 +63,10 @@ def Narrow : LoweringPass<"narrow"> {
 
 def PairWords : LoweringPass<"pair-words"> {
   let summary = "Rewrite 64-bit arithmetic as pairs of words, on targets that have none";
+}
+
+def PoolConstants : LoweringPass<"pool-constants"> {
+  let summary = "Let a large program's kernels load their constants, and so share their code";
 }
 
 def ReuseBuffers : LoweringPass<"reuse-buffers"> {

@@ -1,8 +1,6 @@
 // The order of the passes, and the target that they share.
 
 #include "lowering/passes/Passes.h"
-#include "lowering/passes/PoolConstants.h"
-#include "lowering/passes/Unoptimised.h"
 
 #include <mlir/Pass/PassManager.h>
 
@@ -57,40 +55,27 @@ Machine machineOf(mlir::ModuleOp module) {
           modeNamed(textAt(module, kMode)).value_or(Mode::Default), module->hasAttr(kLanes)};
 }
 
-static void addDecisions(mlir::OpPassManager &passes, const SelectTargetOptions &target,
-                         bool optimise) {
+void addDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &target,
+                       bool optimise) {
   passes.addPass(createSelectTarget(target));
   passes.addPass(createChooseForms());
   passes.addPass(optimise ? createFuse() : createSeparate());
   passes.addPass(createChooseStorage());
 }
 
-void addDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &target) {
-  addDecisions(passes, target, true);
-}
-
-void addUnoptimisedDecisionPasses(mlir::OpPassManager &passes, const SelectTargetOptions &target) {
-  addDecisions(passes, target, false);
-}
-
-void addUnoptimisedKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles) {
+void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles, bool optimise) {
   passes.addPass(createBuildKernels());
   passes.addPass(createChooseTiles(tiles));
   passes.addPass(createPackWeights());
   passes.addPass(createNarrow());
   passes.addPass(createPairWords());
   passes.addPass(createPoolConstants());
-}
-
-void addKernelPasses(mlir::OpPassManager &passes, const ChooseTilesOptions &tiles) {
-  addUnoptimisedKernelPasses(passes, tiles);
-  passes.addPass(createReuseBuffers());
+  if (optimise)
+    passes.addPass(createReuseBuffers());
 }
 
 void registerPipelines() {
   registerPasses();
-  mlir::registerPass(createSeparate);
-  mlir::registerPass(createPoolConstants);
   static const mlir::PassPipelineRegistration<LowerOptions> decide(
       "waiops-decide", "Choose forms, kernels and storage, and leave the graph annotated",
       [](mlir::OpPassManager &passes, const LowerOptions &options) {

@@ -1,12 +1,15 @@
 // waiops-pool-constants: in a large program, marks the constants that come from a layer's fields.
 // The emitters load those, so kernels that differ in nothing else become one.
 
-#include "lowering/passes/PoolConstants.h"
-
+#include "lowering/passes/Passes.h"
 #include "lowering/plan/Large.h"
 #include "lowering/region/Scalars.h"
 
 namespace waiops::lowering {
+
+#define GEN_PASS_DEF_POOLCONSTANTS
+#include "lowering/passes/Passes.h.inc"
+
 namespace {
 
 namespace arith = mlir::arith;
@@ -82,26 +85,20 @@ private:
   mlir::OpBuilder builder;
 };
 
-struct PoolConstants : mlir::PassWrapper<PoolConstants, mlir::OperationPass<mlir::ModuleOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PoolConstants)
+void poolConstantsOf(ir::ProgramOp program) {
+  for (ir::KernelOp kernel : program.getOps<ir::KernelOp>())
+    for (mlir::Region &region : kernel->getRegions())
+      if (kernel.getStage() == ir::stage::kCompute && !region.empty())
+        Pooler(region.front()).run();
+}
 
-  llvm::StringRef getArgument() const override { return "waiops-pool-constants"; }
-  llvm::StringRef getDescription() const override {
-    return "Let a large program's kernels load their constants, and so share their code";
-  }
-
+struct PoolConstants : impl::PoolConstantsBase<PoolConstants> {
   void runOnOperation() override {
     for (ir::ProgramOp program : getOperation().getOps<ir::ProgramOp>())
-      for (ir::KernelOp kernel : program.getOps<ir::KernelOp>())
-        if (isLarge(program) && kernel.getStage() == ir::stage::kCompute)
-          for (mlir::Region &region : kernel->getRegions())
-            if (!region.empty())
-              Pooler(region.front()).run();
+      if (isLarge(program))
+        poolConstantsOf(program);
   }
 };
 
 } // namespace
-
-std::unique_ptr<mlir::Pass> createPoolConstants() { return std::make_unique<PoolConstants>(); }
-
 } // namespace waiops::lowering

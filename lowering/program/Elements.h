@@ -1,7 +1,7 @@
 // Evaluates a graph's tensors inside a kernel: the operators' own rules, on IR. Internal.
 #pragma once
 
-#include "lowering/passes/GraphFacts.h"
+#include "lowering/program/GraphFacts.h"
 #include "lowering/program/Program.h"
 
 namespace waiops::lowering {

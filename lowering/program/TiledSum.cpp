@@ -1,7 +1,7 @@
 #include "lowering/program/TiledSum.h"
 
-#include "lowering/passes/Sum.h"
 #include "lowering/program/Reductions.h"
+#include "lowering/program/Sum.h"
 
 namespace waiops::lowering {
 namespace {

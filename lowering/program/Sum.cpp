@@ -1,8 +1,8 @@
-#include "lowering/passes/Sum.h"
+#include "lowering/program/Sum.h"
 
 #include "dialect/ops/Integers.h"
-#include "lowering/passes/GraphFacts.h"
 #include "lowering/plan/Tiling.h"
+#include "lowering/program/GraphFacts.h"
 
 namespace waiops::lowering {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "dialect/ir/Operators.h"
 #include "dialect/ir/Rules.h"
-#include "lowering/passes/Passes.h"
 #include "lowering/plan/Storage.h"
+#include "lowering/program/Annotations.h"
 
 namespace waiops::lowering {
 
@@ -17,6 +17,22 @@ inline mlir::OperandRange resultsOf(ir::GraphOp graph) { return graph.getOutputO
 /// The operands whose elements are read, and not only their shape.
 inline mlir::OperandRange dataOperandsOf(mlir::Operation *op) {
   return op->getOperands().drop_back(mlir::isa<ir::ExpandOp, ir::CropToOp>(op) ? 1 : 0);
+}
+
+/// The operators whose elements some result needs, in order.
+inline llvm::SmallVector<mlir::Operation *> liveOperatorsOf(ir::GraphOp graph) {
+  llvm::DenseSet<mlir::Operation *> needed;
+  for (mlir::Value result : resultsOf(graph))
+    needed.insert(result.getDefiningOp());
+  llvm::SmallVector<mlir::Operation *> live;
+  for (mlir::Operation &op : llvm::reverse(operatorsOf(graph)))
+    if (needed.contains(&op)) {
+      live.push_back(&op);
+      for (mlir::Value operand : dataOperandsOf(&op))
+        needed.insert(operand.getDefiningOp());
+    }
+  std::ranges::reverse(live);
+  return live;
 }
 
 /// Over all channels.
