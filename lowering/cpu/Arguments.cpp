@@ -3,31 +3,22 @@
 #include "lowering/plan/Large.h"
 
 namespace waiops::lowering::cpu {
-namespace {
-
-template <class List, class Item> int64_t indexIn(const List &list, const Item &item) {
-  return llvm::find(list, item) - list.begin();
-}
-
-} // namespace
 
 Arguments::Arguments(mlir::ModuleOp module, llvm::StringRef name, Layout given, bool sharesCode)
     : layout(std::move(given)), e(module, name), sharesCode(sharesCode) {
   for (int64_t index = 0; index < layout.parameters(); ++index)
     parameters.push_back(e.parameter(index));
   for (int64_t index = 0; index < layout.bindings(); ++index)
-    bindings.push_back(e.binding(index).at(parameters[2 + index], 16));
+    bindings.push_back(e.binding(index).at(parameters[Layout::baseParameterOf(index)], 16));
 }
 
 Lanes Arguments::size(mlir::Value value, bool high) {
   if (auto constant = value.getDefiningOp<mlir::arith::ConstantIntOp>())
     return e.number(high ? constant.value() >> 32 : constant.value());
-  return parameters[2 + layout.bindings() + indexIn(layout.sizes, Layout::Size{value, high})];
+  return parameters[layout.parameterOf({value, high})];
 }
 
-Address Arguments::start(mlir::Value buffer) const {
-  return bindings[1 + indexIn(layout.buffers, buffer)];
-}
+Address Arguments::start(mlir::Value buffer) const { return bindings[layout.bindingOf(buffer)]; }
 
 Lanes Arguments::pixelIndex(mlir::Value buffer, Lanes row, Lanes column) {
   return row * size(ir::bufferOf(buffer).getWidth()) + column;
@@ -74,9 +65,9 @@ Lanes Arguments::lookUp(ir::LookupOp lookup, Lanes index) {
         llvm::map_to_vector(values.asArrayRef(),
                             [&](int64_t value) { return lookup.getHigh() ? value >> 32 : value; }),
         index);
-  Lanes offset = parameters[layout.parameters() - int64_t(layout.lists.size()) +
-                            indexIn(layout.lists, lookup.getResourceAttr().getValue())];
-  Lanes entry = e.gather(bindings.back().at(offset, 1), index, 8 * lookup.getElementBytes());
+  Lanes offset = parameters[layout.parameterOf(lookup.getResourceAttr().getValue())];
+  Lanes entry =
+      e.gather(bindings[layout.listsBinding()].at(offset, 1), index, 8 * lookup.getElementBytes());
   return e.resize(lookup.getHigh() ? e.resize(entry, 64) >> 32 : entry, 32);
 }
 

@@ -139,7 +139,7 @@ Result<fb::DispatchT *> VariantBuilder::addDispatch(ir::KernelOp kernel, const L
   // The whole plane is one window, and each tensor starts its buffer.
   Expression rows = siteRows(kernel);
   dispatch.parameters = {zero.index, rows.index, sizes.constant(addConstants(constants)).index};
-  dispatch.parameters.resize(2 + layout.bindings(), zero.index);
+  dispatch.parameters.resize(layout.firstSizeParameter(), zero.index);
   for (Layout::Size size : layout.sizes)
     dispatch.parameters.push_back(
         (sizes.of(size.value) / (size.high ? int64_t(1) << 32 : 1)).index);

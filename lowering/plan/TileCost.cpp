@@ -82,7 +82,6 @@ Work workOf(const Layer &layer, const Tiling &t) {
       turns * double(t.unitSteps) / (tile.batch == 0 ? 1 / mean(sum.columns) : double(tile.batch));
   double perFetch = work.products / fetches * std::max(1.0, 128 / threads);
   if (persistent) {
-
     work.setUp = kStartLatency + kLoadLatency +
                  0.85 * double(t.teams()) * weights * weightBytes / kCacheBytesPerCycle;
   } else {

@@ -34,4 +34,16 @@ Layout::Layout(ir::KernelOp kernel) {
   });
 }
 
+int64_t Layout::bindingOf(mlir::Value buffer) const {
+  return 1 + (llvm::find(buffers, buffer) - buffers.begin());
+}
+
+int64_t Layout::parameterOf(Size size) const {
+  return firstSizeParameter() + (llvm::find(sizes, size) - sizes.begin());
+}
+
+int64_t Layout::parameterOf(llvm::StringRef list) const {
+  return firstSizeParameter() + int64_t(sizes.size()) + (llvm::find(lists, list) - lists.begin());
+}
+
 } // namespace waiops::lowering

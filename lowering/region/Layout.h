@@ -24,8 +24,15 @@ struct Layout {
   llvm::SmallVector<Size> sizes;
   llvm::SmallVector<llvm::StringRef> lists;
 
-  int64_t bindings() const { return 1 + int64_t(buffers.size()) + (lists.empty() ? 0 : 1); }
-  int64_t parameters() const { return 2 + bindings() + int64_t(sizes.size() + lists.size()); }
+  int64_t bindings() const { return listsBinding() + (lists.empty() ? 0 : 1); }
+  int64_t bindingOf(mlir::Value buffer) const;
+  int64_t listsBinding() const { return 1 + int64_t(buffers.size()); }
+
+  int64_t parameters() const { return firstSizeParameter() + int64_t(sizes.size() + lists.size()); }
+  static int64_t baseParameterOf(int64_t binding) { return 2 + binding; }
+  int64_t firstSizeParameter() const { return baseParameterOf(bindings()); }
+  int64_t parameterOf(Size size) const;
+  int64_t parameterOf(llvm::StringRef list) const;
 };
 
 } // namespace waiops::lowering

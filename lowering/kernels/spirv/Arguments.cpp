@@ -15,10 +15,6 @@ Emitter::Interface complete(Emitter::Interface interface, const Layout &layout,
   return interface;
 }
 
-template <class List, class Item> int64_t indexIn(const List &list, const Item &item) {
-  return llvm::find(list, item) - list.begin();
-}
-
 } // namespace
 
 Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, Pinned pinned)
@@ -28,11 +24,7 @@ Arguments::Arguments(ir::KernelOp kernel, Emitter::Interface interface, Pinned p
 Word Arguments::size(mlir::Value value, bool high) {
   if (auto constant = value.getDefiningOp<mlir::arith::ConstantIntOp>())
     return e.word(high ? constant.value() >> 32 : constant.value());
-  return e.parameter(2 + layout.bindings() + indexIn(layout.sizes, Layout::Size{value, high}));
-}
-
-int Arguments::bindingOf(mlir::Value buffer) const {
-  return 1 + int(indexIn(layout.buffers, buffer));
+  return e.parameter(layout.parameterOf({value, high}));
 }
 
 Word Arguments::load(mlir::Value buffer, Word index, int64_t words) {
@@ -91,10 +83,9 @@ Word Arguments::lookUp(ir::LookupOp lookup, Word index) {
     return constant(
         llvm::map_to_vector(values.asArrayRef(), [](int64_t value) { return value >> 32; }), index);
   }
-  auto binding = int(layout.bindings() - 1);
+  auto binding = int(layout.listsBinding());
   auto bytes = int64_t(lookup.getElementBytes());
-  Word start = e.parameter(layout.parameters() - int64_t(layout.lists.size()) +
-                           indexIn(layout.lists, lookup.getResourceAttr().getValue()));
+  Word start = e.parameter(layout.parameterOf(lookup.getResourceAttr().getValue()));
   Word address = start + index * bytes + (lookup.getHigh() ? 4 : 0);
   Word word = e.load(binding, baseOf(binding, 1) + address / 4, 1);
   return e.bits(word, address % 4 * 8, 8 * std::min<int64_t>(bytes, 4), true);

@@ -43,8 +43,10 @@ public:
   std::vector<int32_t> pool; ///< The contents of binding 0.
 
 private:
-  Word baseOf(int binding, int64_t words) { return e.parameter(2 + binding) * (4 / words); }
-  int bindingOf(mlir::Value buffer) const;
+  Word baseOf(int binding, int64_t words) {
+    return e.parameter(Layout::baseParameterOf(binding)) * (4 / words);
+  }
+  int bindingOf(mlir::Value buffer) const { return int(layout.bindingOf(buffer)); }
 
   struct Table {
     int array;

@@ -20,7 +20,6 @@ struct Word {
   Emitter *emitter = nullptr;
   mlir::Value value;
 
-  explicit operator bool() const { return bool(value); }
   std::optional<int64_t> constant() const;
 };
 
@@ -53,7 +52,7 @@ public:
 
   Emitter(mlir::MLIRContext *context, const Interface &interface);
   ~Emitter();
-  /// The binary, which SPIRV-Tools has validated.
+  /// The binary, which nothing has validated yet.
   Result<std::vector<uint32_t>> finish();
 
   Word word(int64_t value) { return number(value, 32); }

@@ -30,10 +30,7 @@ public:
     Words quads;
     for (int64_t index = 0; index < sweeps(fragments); ++index)
       quads.push_back(ahead[index].get());
-    return stage(quads, fragments, [&] {
-      if (next)
-        prefetch(next, fragments);
-    });
+    return stage(quads, fragments, [&] { prefetch(next, fragments); });
   }
 
   Words takeAll(Word at, int64_t fragments) override {

@@ -16,8 +16,7 @@ public:
 
   /// Starts to load the `fragments` of weights at the quad `at`, which the next `take` gives.
   virtual void prefetch(Word at, int64_t fragments) = 0;
-  /// The `fragments` of weights at the quad `at`. It prefetches as many from `next`, if there is
-  /// one.
+  /// The `fragments` of weights at the quad `at`. It prefetches as many from `next`.
   virtual Words take(Word at, int64_t fragments, Word next) = 0;
   /// As `take`, for any number and with nothing prefetched.
   virtual Words takeAll(Word at, int64_t fragments) = 0;
