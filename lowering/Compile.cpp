@@ -39,13 +39,15 @@ public:
     return reports;
   }
 
-  Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles) {
+  Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles,
+                            llvm::ThreadPoolInterface &threads) {
     WAIOPS_TRY(run([&](mlir::PassManager &passes) { addKernelPasses(passes, tiles, optimise); }));
     mlir::ModuleOp module = graph.module();
     Machine machine = machineOf(module);
-    auto *exporter =
-        machine.target.backend == Target::Backend::Cpu ? exportCpuVariant : exportVulkanVariant;
-    return exporter(*module.getOps<ir::ProgramOp>().begin(), machine, source);
+    ir::ProgramOp program = *module.getOps<ir::ProgramOp>().begin();
+    return machine.target.backend == Target::Backend::Cpu
+               ? exportCpuVariant(program, machine, source, threads)
+               : exportVulkanVariant(program, machine, source);
   }
 
 private:
@@ -103,10 +105,11 @@ std::vector<Job> jobsFor(const CompileOptions &options) {
   return jobs;
 }
 
-Result<fb::VariantT> build(Job &job, const PackedGraph &source, bool optimise) {
+Result<fb::VariantT> build(Job &job, const PackedGraph &source, bool optimise,
+                           llvm::ThreadPoolInterface &threads) {
   WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(source, job.target, optimise));
   job.operators = lowering.report();
-  WAIOPS_ASSIGN(fb::VariantT variant, lowering.emit(source, job.tiles));
+  WAIOPS_ASSIGN(fb::VariantT variant, lowering.emit(source, job.tiles, threads));
   if (job.tiles.candidate >= 0)
     variant.name += "/" + std::to_string(job.tiles.candidate);
   return variant;
@@ -130,12 +133,15 @@ Result<Compilation> compile(const Graph &graph, const CompileOptions &options) {
 
   std::vector<Job> jobs = jobsFor(options);
   {
-    llvm::DefaultThreadPool threads;
+    llvm::DefaultThreadPool threads(llvm::hardware_concurrency(options.threads));
     for (Job &job : jobs)
-      threads.async([&] { job.variant = build(job, source, options.optimise); });
-    if (options.knownAnswer)
-      bundle.known_answer = makeKnownAnswer(graph, *bundle.signature);
+      threads.async([&] { job.variant = build(job, source, options.optimise, threads); });
+    std::shared_future<void> answered = threads.async([&] {
+      if (options.knownAnswer)
+        bundle.known_answer = makeKnownAnswer(graph, *bundle.signature);
+    });
     threads.wait();
+    answered.get(); // or running out of memory there would only leave the answer out
   }
   for (Job &job : jobs) {
     if (!job.variant)

@@ -27,8 +27,9 @@ struct CompileOptions {
   bool laneLayouts = true;
   /// The text of a tile table, whose entries take precedence over the shipped ones.
   std::string tileTable;
-
   Tuning tuning;
+  /// The most that work at once; 0 for one on each core. It never changes the bundle.
+  unsigned threads = 0;
 };
 
 /// What became of one operator of the graph.

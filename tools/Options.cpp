@@ -43,7 +43,8 @@ std::string Options::chosenCacheFolder() const {
 }
 
 Result<GraphOptions> Options::graphOptions() const {
-  GraphOptions options{.cacheFolder = chosenCacheFolder(), .checkBounds = checkBounds};
+  GraphOptions options{
+      .cacheFolder = chosenCacheFolder(), .threads = threads, .checkBounds = checkBounds};
   WAIOPS_ASSIGN(options.mode, parseMode(mode.empty() ? "default" : mode));
   if (!tiles.empty()) {
     WAIOPS_ASSIGN(std::vector<uint8_t> table, readFile(tiles));

@@ -104,7 +104,8 @@ private:
                                   .optimise = options.optimise(),
                                   .knownAnswer = options.translation != Translation::EmitSpirv,
                                   .tileTable = graphOptions.tileTable,
-                                  .tuning = tuning}));
+                                  .tuning = tuning,
+                                  .threads = graphOptions.threads}));
     return std::move(compilation.bundle);
   }
 

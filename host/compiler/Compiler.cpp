@@ -25,7 +25,8 @@ Result<std::vector<uint8_t>> compileAfresh(std::string_view file, const Target &
   WAIOPS_ASSIGN(Compilation compilation, compile(graph, {.targets = {target},
                                                          .mode = options.mode,
                                                          .tileTable = options.tileTable,
-                                                         .tuning = options.tuning}));
+                                                         .tuning = options.tuning,
+                                                         .threads = options.threads}));
   options.trace(joinText("compiled for ", target.name, " in ",
                          duration_cast<milliseconds>(steady_clock::now() - start).count(), " ms"));
   return std::move(compilation.bundle);

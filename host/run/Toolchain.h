@@ -15,6 +15,7 @@ struct GraphOptions {
   std::string tileTable;   ///< Its text.
   std::string cacheFolder; ///< For bundles; empty for none.
   Tuning tuning;
+  unsigned threads = 0;     ///< For compiling; 0 for one on each core.
   bool checkBounds = false; ///< For the interpreter.
   /// Is told what is done, and whether the cache served.
   std::function<void(const std::string &)> trace = [](const std::string &) {};

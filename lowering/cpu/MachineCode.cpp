@@ -68,7 +68,7 @@ Result<std::unique_ptr<llvm::TargetMachine>> machineFor(const Architecture &arch
 struct Batch {
   std::unique_ptr<llvm::LLVMContext> context = std::make_unique<llvm::LLVMContext>();
   std::unique_ptr<llvm::Module> module;
-  Result<Image> image = Image();
+  Result<Image> image = Failure{Code::Internal, "the native code was not generated"};
 };
 
 Result<Image> compile(llvm::Module &module, InstructionSet instructions) {
@@ -136,12 +136,13 @@ Status lowerToLlvm(mlir::ModuleOp kernels, InstructionSet instructions) {
   return ok();
 }
 
-Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions) {
+Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions,
+                           llvm::ThreadPoolInterface &threads) {
   constexpr int kFunctionsInBatch = 32;
   mlir::registerBuiltinDialectTranslation(*kernels.getContext());
   mlir::registerLLVMDialectTranslation(*kernels.getContext());
   std::deque<Batch> batches;
-  llvm::DefaultThreadPool threads;
+  llvm::ThreadPoolTaskGroup compiling(threads);
   for (mlir::Block &rest = *kernels.getBody(); !rest.empty();) {
     mlir::OwningOpRef<mlir::ModuleOp> some = mlir::ModuleOp::create(kernels.getLoc());
     for (int count = 0; count < kFunctionsInBatch && !rest.empty(); ++count)
@@ -151,13 +152,13 @@ Result<Image> generateCode(mlir::ModuleOp kernels, InstructionSet instructions) 
     batch.module = mlir::translateModuleToLLVMIR(*some, *batch.context);
     if (!batch.module)
       return Failure{Code::Internal, "a native kernel is not valid LLVM IR"};
-    threads.async([&batch, instructions] {
+    compiling.async([&batch, instructions] {
       batch.image = compile(*batch.module, instructions);
       batch.module.reset();
       batch.context.reset();
     });
   }
-  threads.wait();
+  compiling.wait();
   return join(batches);
 }
 

@@ -11,7 +11,7 @@ class Exporter : VariantBuilder {
 public:
   using VariantBuilder::VariantBuilder;
 
-  Result<fb::VariantT> run() {
+  Result<fb::VariantT> run(llvm::ThreadPoolInterface &threads) {
     cpu::KernelModule kernels(program.getContext(), machine);
     for (ir::KernelOp kernel : kernelsInOrder()) {
       cpu::EmittedKernel emitted = kernels.add(kernel);
@@ -21,7 +21,7 @@ public:
       dispatch->workgroups = workgroupsOf(kernel, emitted).index;
     }
     WAIOPS_ASSIGN(cpu::Image image,
-                  cpu::generateCode(*kernels.module, machine.target.instructions));
+                  cpu::generateCode(*kernels.module, machine.target.instructions, threads));
     variant.machine_code = std::move(image.bytes);
     for (const cpu::KernelModule::Function &function : kernels.functions) {
       fb::KernelT &kernel = *variant.kernels.emplace_back(std::make_unique<fb::KernelT>());
@@ -81,8 +81,9 @@ struct EmitNative : mlir::PassWrapper<EmitNative, mlir::OperationPass<mlir::Modu
 } // namespace
 
 Result<fb::VariantT> exportCpuVariant(ir::ProgramOp program, const Machine &machine,
-                                      const PackedGraph &source) {
-  return Exporter(program, machine, source).run();
+                                      const PackedGraph &source,
+                                      llvm::ThreadPoolInterface &threads) {
+  return Exporter(program, machine, source).run(threads);
 }
 
 void registerEmitNativePass() { static const mlir::PassRegistration<EmitNative> registration; }
