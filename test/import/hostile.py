@@ -181,6 +181,10 @@ class Refusals(unittest.TestCase):
             result=huge,
         )
         same = f"%y = tosa.identity %x : ({small}) -> {small}"
+        ones = "[" + "1," * (7 * MIB) + "1]"
+        weights = f"#w = dense<{ones}> : tensor<{7 * MIB + 1}xi16>\n"
+        self.tosa(splat, "may form", result=huge, before=weights)
+        self.tosa(same, "too many parts", before=weights.replace("xi16", "xi64"))
         self.tosa(same, "nests too deeply", before="#a = " + "[" * MIB + "]" * MIB + "\n")
         self.tosa(same, "nests too deeply", before=f"#a = affine_map<(d) -> ({'-' * MIB}d)>\n")
 

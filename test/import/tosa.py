@@ -205,6 +205,45 @@ class Tosa(unittest.TestCase):
             other = p.op("reverse", [p.x], p.x[2], 8, "axis = 1 : i32")
             self.agree(p, [p.op("matmul", [p.x, other, *zeros], p.x[2], 32)])
 
+    def test_long_lists_mean_what_mlir_reads(self):
+        """The importer respells them in hex itself, and MLIR does so for the bytecode."""
+        p = Program(1, 20, 30, 4)
+        results = []
+        for bits in 8, 16, 32:
+            values = noise(bits, *p.x[2])
+            values[0, 0, 0] = -(2 ** (bits - 1)), 2 ** (bits - 1) - 1, 2**bits - 1, 0
+            x = p.op("cast", [p.x], p.x[2], bits)
+            results.append(p.op("maximum", [x, p.const(values, bits)], p.x[2], bits))
+        decoy = p.lines[1].replace('"', "")
+        p.lines[0] += f' loc("\\"{decoy}") // "{decoy}'
+        imported = p.imported(results)
+        bytecode = SCRATCH / "model.mlirbc"
+        command = ["mlir-opt", SCRATCH / "model.mlir", "--emit-bytecode", "-o", bytecode]
+        subprocess.run(command, check=True)
+        other = Import(bytecode, name="bytecode")
+        self.assertEqual(imported.graph, other.graph)
+        self.assertEqual(imported.path.read_bytes(), other.path.read_bytes())
+
+    def test_faults_in_and_after_a_long_list(self):
+        p = Program(1, 40, 50, 1)
+        y = p.op("maximum", [p.x, p.const(np.ones(p.x[2], int), 8)], p.x[2], 8)
+        text = p.function([y])
+        for old, new in [("[1]", each) for each in ("[256]", "[-129]", "[-0]", "[1, 1]", "1")] + [
+            ("[1], ", ""),
+            ("]]]]>", "]]]] 1>"),
+        ]:
+            (SCRATCH / "model.mlir").write_text(text.replace(old, new, 1))
+            self.assertIn("not valid MLIR", Import(SCRATCH / "model.mlir").errors, new)
+        text = text.replace("]], ", "]],\n").replace("tosa.maximum", "tosa.pow")
+        (SCRATCH / "model.mlir").write_text(text)
+        self.assertRegex(Import(SCRATCH / "model.mlir").errors, r"\b42\b")
+
+    def test_millions_of_decimal_weights(self):
+        p = Program(1, 1, 2000)
+        weights, zero = noise(8, 1, 2000, 1500), p.const(0, 8)
+        y = p.op("matmul", [p.x, p.const(weights, 8), zero, zero], (1, 1, 1500), 32)
+        np.testing.assert_array_equal(p.imported([y])(input0=p.data)[0], p.data @ weights)
+
     def test_refusals(self):
         p = Program(1, 2, 2, 2)
         y = p.op("reduce_product", [p.x], (1, 2, 2, 1), 8, "axis = 3 : i32")

@@ -3,6 +3,7 @@ add_library(WaiopsImportTosa STATIC
   Elementwise.cpp
   Evaluate.cpp
   EvaluateElementwise.cpp
+  HexLists.cpp
   Parser.cpp
   Rules.cpp
   Tensors.cpp
@@ -13,3 +14,4 @@ target_compile_options(WaiopsImportTosa PRIVATE -O0 -Wno-unused-parameter)
 # These loop over elements.
 set_source_files_properties(Check.cpp Evaluate.cpp EvaluateElementwise.cpp PROPERTIES
                             COMPILE_OPTIONS -O1)
+set_source_files_properties(HexLists.cpp PROPERTIES COMPILE_OPTIONS -O2)

@@ -1,6 +1,9 @@
+#include "dialect/import/tosa/HexLists.h"
 #include "dialect/import/tosa/Reader.h"
 #include "dialect/import/tosa/Trial.h"
 
+#include <llvm/Support/MemoryBufferRef.h>
+#include <mlir/Bytecode/BytecodeReader.h>
 #include <mlir/Dialect/Quant/IR/QuantTypes.h>
 #include <mlir/IR/AsmState.h>
 #include <mlir/IR/BuiltinOps.h>
@@ -206,8 +209,8 @@ Result<Owner> parse(const std::string &terminated) {
 }
 
 /// MLIR's parser recurses without limit, and believes the sizes that it reads.
-Status tryParsing(const std::string &terminated) {
-  int64_t mebibytes = std::ssize(terminated) >> 20, share = mebibytes < 16 ? 1 : mebibytes / 4;
+Status tryParsing(const std::string &terminated, int64_t fileBytes) {
+  int64_t mebibytes = fileBytes >> 20, share = mebibytes < 16 ? 1 : mebibytes / 4;
   TrialLimits limits{share * (int64_t{128} << 20), int64_t{1} << 20, share * 1500};
   WAIOPS_ASSIGN(bool ended, endsWithin(limits, [&] { (void)parse(terminated); }));
   if (ended)
@@ -221,8 +224,10 @@ Status tryParsing(const std::string &terminated) {
 } // namespace
 
 Result<onnx::Model> parseTosa(std::string_view bytes) {
-  std::string terminated(bytes); // the lexer stops at a NUL
-  WAIOPS_TRY(tryParsing(terminated));
+  bool isBytecode = mlir::isBytecode({bytes, ""});
+  // Either is a copy, as the lexer stops at a NUL.
+  std::string terminated = isBytecode ? std::string(bytes) : withHexLists(bytes);
+  WAIOPS_TRY(tryParsing(terminated, std::ssize(bytes)));
   WAIOPS_ASSIGN(Owner parsed, parse(terminated));
   std::vector<mlir::Operation *> functions;
   for (mlir::Operation &op : parsed->module->getOps())
