@@ -244,6 +244,12 @@ class Tosa(unittest.TestCase):
         y = p.op("matmul", [p.x, p.const(weights, 8), zero, zero], (1, 1, 1500), 32)
         np.testing.assert_array_equal(p.imported([y])(input0=p.data)[0], p.data @ weights)
 
+    def test_a_width_that_tosa_does_not_have(self):
+        p = Program(1, 2, 2, 2)
+        y = p.op("cast", [p.x], p.x[2], 5)
+        imported = p.imported([p.op("cast", [y], y[2], 8)])
+        self.assertIn("only the integer profile", imported.errors)
+
     def test_refusals(self):
         p = Program(1, 2, 2, 2)
         y = p.op("reduce_product", [p.x], (1, 2, 2, 1), 8, "axis = 3 : i32")

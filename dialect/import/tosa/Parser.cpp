@@ -21,7 +21,7 @@ namespace {
 using onnx::Constant;
 using onnx::Type;
 
-/// Anything that is not an integer counts as Float, which the rules refuse.
+/// Anything that is not one of TOSA's integers counts as Float, which the rules refuse.
 Type typeOf(mlir::Type type) {
   if (auto shaped = mlir::dyn_cast<mlir::ShapedType>(type))
     type = shaped.getElementType();
@@ -43,8 +43,11 @@ Type typeOf(mlir::Type type) {
     return isUnsigned ? Type::Uint16 : Type::Int16;
   case 32:
     return Type::Int32;
-  default:
+  case 48:
+  case 64:
     return Type::Int64;
+  default:
+    return Type::Float;
   }
 }
 
@@ -147,7 +150,7 @@ public:
       auto type = mlir::dyn_cast<mlir::RankedTensorType>(argument.getType());
       if (!type || typeOf(type) == Type::Float)
         return Failure{Code::Unsupported, joinText("argument ", argument.getArgNumber(),
-                                                   " must be a ranked tensor of integers")};
+                                                   " must be a ranked tensor of TOSA's integers")};
       onnx::Dims dims;
       for (int64_t dim : dimsOf(type))
         dims.push_back(std::max<int64_t>(dim, 0));
