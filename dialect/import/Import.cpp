@@ -82,8 +82,6 @@ private:
       for (const onnx::DeclaredInput &input : model.inputs)
         if (const SampleArray *array = first.find(input.name); array && array->pictures.empty())
           wanted.sampleDims[input.name] = array->dims;
-      pictures = std::ranges::any_of(first.arrays,
-                                     [](auto &entry) { return !entry.second.pictures.empty(); });
     }
     WAIOPS_ASSIGN(network, isTosa ? readTosa(model, wanted) : onnx::readNetwork(model, wanted));
     options.inspect(network);
@@ -159,13 +157,9 @@ private:
 
   /// Gives the probes.
   Result<std::vector<Sample>> calibrateOnFiles() {
-    // These are the models for which a picture is resized to their own sides.
-    if (pictures &&
-        (!network.pinnedBy.empty() || (network.reducesPositions() && network.declaresSides)))
-      WAIOPS_TRY(allowCalibration(network, inputShapes(network), options.limits));
     for (const std::string &path : files) {
       WAIOPS_ASSIGN(SampleFile file, readSampleFile(path));
-      if (Status status = appendSamples(file, network, largest, samples); !status)
+      if (Status status = appendSamples(file, network, largest, options.limits, samples); !status)
         return host::inFile(path, status.failure());
     }
     WAIOPS_ASSIGN(std::vector<Sample> probes, probesOf(network, samples, options.limits));
@@ -235,7 +229,7 @@ private:
   }
 
   const ImportOptions &options;
-  bool isTosa, pictures = false;
+  bool isTosa;
   std::vector<std::string> files, notes;
   onnx::Model model;
   Network network;

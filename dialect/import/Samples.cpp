@@ -194,7 +194,8 @@ RealTensor resized(const Pixels &x, Shape shape) {
 }
 
 Result<Sample> fittedPicture(const SampleArray &array, const host::Array &picture,
-                             const Network &network, const std::vector<Shape> &largest) {
+                             const Network &network, const std::vector<Shape> &largest,
+                             const Limits &limits) {
   Shape read = network.layers[0].shape;
   Pixels x{array, picture, {read.channels, picture.shape.height, picture.shape.width}};
   if (read.channels != picture.shape.channels && read.channels != 1 && read.channels != 3)
@@ -205,8 +206,10 @@ Result<Sample> fittedPicture(const SampleArray &array, const host::Array &pictur
                       ? kLargestPictureSide
                       : std::min({kLargestPictureSide, largest[0].height, largest[0].width});
   std::optional<Sample> sample = whole ? std::nullopt : cut(network, {x.middle(limit)}, 1, limit);
-  if (!sample)
+  if (!sample) {
+    WAIOPS_TRY(allowCalibration(network, {read}, limits));
     sample = {resized(x, read)};
+  }
   if (network.inputs[0].integer)
     for (float &value : (*sample)[0].data)
       value = std::rint(value * float(array.isVideo ? (1 << array.depth) - 1 : 255));
@@ -246,7 +249,8 @@ Result<SampleFile> readSampleFile(const std::string &path) {
 }
 
 Status appendSamples(const SampleFile &file, const Network &network,
-                     const std::vector<Shape> &largest, std::vector<Sample> &samples) {
+                     const std::vector<Shape> &largest, const Limits &limits,
+                     std::vector<Sample> &samples) {
   std::vector<Sample> batch;
   for (const Port &input : network.inputs) {
     const SampleArray *array = file.find(input.name);
@@ -254,7 +258,8 @@ Status appendSamples(const SampleFile &file, const Network &network,
       return bad("it must be an .npz archive with an array named " + host::inQuotes(input.name) +
                  ", and one for each other input");
     for (const host::Array &picture : array->pictures) {
-      WAIOPS_ASSIGN(samples.emplace_back(), fittedPicture(*array, picture, network, largest));
+      WAIOPS_ASSIGN(samples.emplace_back(),
+                    fittedPicture(*array, picture, network, largest, limits));
     }
     if (!array->pictures.empty())
       return ok();

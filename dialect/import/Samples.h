@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/import/real/Evaluate.h"
+#include "dialect/import/real/Limits.h"
 #include "host/files/Array.h"
 #include "runtime/core/Status.h"
 
@@ -34,6 +35,7 @@ Result<SampleFile> readSampleFile(const std::string &path);
 /// One sample for each item of the file's batch. Pictures are made to fit the network, and
 /// `largest` unless that is empty.
 Status appendSamples(const SampleFile &file, const Network &network,
-                     const std::vector<Shape> &largest, std::vector<Sample> &samples);
+                     const std::vector<Shape> &largest, const Limits &limits,
+                     std::vector<Sample> &samples);
 
 } // namespace waiops::importer

@@ -7,6 +7,7 @@ import os
 import subprocess
 import unittest
 import zipfile
+from pathlib import Path
 
 import numpy as np
 from importing import SCRATCH, Import, Net, main
@@ -152,6 +153,31 @@ class Refusals(unittest.TestCase):
         idle = field(1, helper.make_node("Relu", ["x"], ["y"]).SerializeToString())
         self.refused(model + field(7, idle * (2**16 - 2)), "(Det)")
         self.refused(model + field(7, idle * (2**16 - 1)), "65537 nodes, and the most is 65536")
+
+    def test_nodes_that_all_fail_on_one_large_constant(self):
+        net = Net()
+        y, bias = quantised(net), net.ConstantOfShape([2**22])
+        weights = net.operand(np.ones((1, 1, 1, 1), f32))
+        for _ in range(20000):
+            y = net.Conv(y, weights, bias)
+        self.refused(net.model(y), "its bias has 4194304 entries")
+
+    def test_many_long_places_of_external_data(self):
+        for count, steps in (4000, 1900), (60000, 0):
+            net = Net()
+            for index in range(count):
+                tensor = TensorProto(name=f"w{index}", dims=[1], data_type=1)
+                tensor.data_location = TensorProto.EXTERNAL
+                tensor.external_data.add(key="location", value="./" * steps + tensor.name)
+                net.constants.append(tensor)
+            self.refused(net.model(net.Mul(quantised(net), "w0")), "is not a file within")
+
+    def test_a_picture_is_not_resized_to_gigabytes(self):
+        net = Net()
+        x = net.input("x", [1, 1, 60000, 60000])
+        y = net.Conv(x, np.ones((1, 1, 2, 2), f32), dilations=[50000, 50000])
+        flags = ["--calibrate", Path(__file__).parent / "Inputs/red.jpg"]
+        self.refused(net.model(y), "too_large", "calibrating it at 60000x60000", flags=flags)
 
     def test_an_archive_that_inflates(self):
         path = SCRATCH / "bomb.npz"

@@ -4,8 +4,11 @@
 #include "host/files/Text.h"
 
 #include <climits>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
+
+#include <sys/stat.h>
 
 namespace waiops::importer::onnx {
 namespace {
@@ -38,22 +41,19 @@ ExternalData::ExternalData(const std::string &model) {
 }
 
 ExternalData::File ExternalData::resolve(std::string_view location) const {
-  File outside{"", "must lie within the model's folder"};
-  if (folder.empty() || location.empty() || location.size() > PATH_MAX ||
-      location.find('\0') != std::string_view::npos)
-    return outside;
-  fs::path given = location;
-  if (given.is_absolute() || std::find(given.begin(), given.end(), "..") != given.end())
-    return outside;
-  // Whether a file outside exists is no business of the model's either.
-  std::error_code error;
-  fs::path file = fs::weakly_canonical(folder / given, error);
-  if (!error && !isWithin(file, folder) && !isWithin(file, targetFolder))
-    return outside;
-  if (error || !fs::is_regular_file(fs::symlink_status(file, error)))
+  if (folder.empty() || location.empty() || location[0] == '/' ||
+      location.find('\0') != std::string_view::npos ||
+      joinText("/", location, "/").find("/../") != std::string::npos)
+    return {"", "must lie within the model's folder"};
+  // std::filesystem would look up each prefix of a location, which can have thousands. The fault is
+  // the same for all of these, as whether a file outside exists is no business of the model's.
+  std::string given = joinText(folder, "/", location);
+  struct stat facts{};
+  char file[PATH_MAX];
+  if (stat(given.c_str(), &facts) != 0 || !S_ISREG(facts.st_mode) ||
+      !realpath(given.c_str(), file) || !(isWithin(file, folder) || isWithin(file, targetFolder)))
     return {"", "is not a file within the model's folder"};
-  uintmax_t size = fs::file_size(file, error);
-  return {file, "", error ? 0 : int64_t(size)};
+  return {file, "", facts.st_size};
 }
 
 const ExternalData::File &ExternalData::find(std::string_view location) {

@@ -145,12 +145,13 @@ public:
   Reading read() {
     // Once the budget is spent, every later node would be blamed.
     constexpr int kMostExcesses = 8;
+    int64_t mostWasted = (1 << 24) + 2 * model.storedBytes; // weights have 4 bits or more
     for (const DeclaredInput &input : model.inputs)
       if (plan.lastReaders.contains(input.name))
         guarded(shown(input.name), "input", {}, {input.name}, [&] { declare(input); });
     for (const Node *node : plan.nodes) {
       guarded(node->name, node->op, node->in, node->out, [&] { apply(*node); });
-      if (reading.excesses >= kMostExcesses)
+      if (reading.excesses >= kMostExcesses || (wasted > mostWasted && !reading.faults.empty()))
         return std::move(reading);
       for (const std::string &name : node->in)
         if (plan.lastReaders.at(name) == node)
@@ -179,6 +180,7 @@ private:
       if (objection.tooLarge || (!blind && !(doubtful && objection.aboutShapes)))
         reading.faults.push_back(joinText("'", name, "' (", op, "): ", objection.reason));
       reading.excesses += objection.tooLarge;
+      wasted += objection.tooLarge ? 0 : elementsHeldBy(in);
       doubtful = true;
       if (auto first = in.empty() ? values.end() : values.find(in[0]); first != values.end()) {
         Value guess = first->second;
@@ -190,6 +192,14 @@ private:
       for (const std::string &result : out)
         if (!result.empty())
           guessed.insert(result);
+  }
+
+  int64_t elementsHeldBy(const std::vector<std::string> &names) const {
+    int64_t count = 0;
+    for (const std::string &name : names)
+      if (auto found = values.find(name); found != values.end() && found->second.constant)
+        count += std::ssize(found->second.constant->data);
+    return count;
   }
 
   void declare(const DeclaredInput &input) {
@@ -282,6 +292,9 @@ private:
   const ReadOptions &options;
   size_t layout;
   bool mayEndWithChannels;
+  /// The elements of the constants that failed nodes had. A rule may copy one before it objects,
+  /// which the budget does not see.
+  int64_t wasted = 0;
   Budget budget;
   bool blind = false; ///< Whether the node meets a hollow constant.
   Assembler net;
