@@ -103,7 +103,7 @@ private:
     int64_t items = std::min<int64_t>(network.batch, 2);
     WAIOPS_ASSIGN(auto fault, checkTosa(model, network, graph, probe, items));
     // The function need not mean on a smaller input what the graph does. Its own size decides.
-    Shapes whole = inputShapes(network);
+    Shapes whole = usualShapes(network, largest);
     if (fault && (probe != whole || items < network.batch) &&
         allowCheck(network, whole, options.limits, network.batch))
       return checkTosa(model, network, graph, whole, network.batch);
@@ -151,7 +151,7 @@ private:
       if (!input.encoding)
         return Failure{Code::Usage, "the input " + inQuotes(input.name) +
                                         " holds real numbers; give samples with --calibrate"};
-    WAIOPS_ASSIGN(Sample probe, randomProbe(network, options.limits));
+    WAIOPS_ASSIGN(Sample probe, randomProbe(network, largest, options.limits));
     return std::vector<Sample>{std::move(probe)};
   }
 

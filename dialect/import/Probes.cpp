@@ -127,11 +127,17 @@ Shapes shapesOf(const Sample &sample) {
   return shapes;
 }
 
-Shapes inputShapes(const Network &network) {
+Shapes usualShapes(const Network &network, const Shapes &largest) {
   Shapes shapes;
   for (const Port &input : network.inputs)
     shapes.push_back(network.layers[input.layer].shape);
-  return shapes;
+  return areWithin(shapes, largest) ? shapes : largest;
+}
+
+bool areWithin(const Shapes &shapes, const Shapes &largest) {
+  return largest.empty() || std::ranges::equal(shapes, largest, [](Shape shape, Shape most) {
+           return shape.height <= most.height && shape.width <= most.width;
+         });
 }
 
 std::optional<Sample> cut(const Network &network, const Sample &sample, double share,
@@ -170,8 +176,8 @@ Result<std::vector<Sample>> probesOf(const Network &network, const std::vector<S
   return probes;
 }
 
-Result<Sample> randomProbe(const Network &network, const Limits &limits) {
-  WAIOPS_ASSIGN(Shapes shapes, probeShapes(network, inputShapes(network), 1, limits));
+Result<Sample> randomProbe(const Network &network, const Shapes &largest, const Limits &limits) {
+  WAIOPS_ASSIGN(Shapes shapes, probeShapes(network, usualShapes(network, largest), 1, limits));
   std::mt19937 random;
   Sample sample;
   for (const Port &input : network.inputs) {

@@ -10,8 +10,10 @@ namespace waiops::importer {
 using Shapes = std::vector<Shape>;
 
 Shapes shapesOf(const Sample &sample);
-/// Those at which the network was read.
-Shapes inputShapes(const Network &network);
+/// Those at which the network was read; or `largest`, if that is not empty and they pass it.
+Shapes usualShapes(const Network &network, const Shapes &largest);
+/// Any shapes are within an empty `largest`.
+bool areWithin(const Shapes &shapes, const Shapes &largest);
 
 /// The sample's middle at about `share` of its sides, or `limit`, if the network takes that.
 std::optional<Sample> cut(const Network &network, const Sample &sample, double share,
@@ -27,6 +29,6 @@ Status allowCalibration(const Network &network, const Shapes &shapes, const Limi
 Result<std::vector<Sample>> probesOf(const Network &network, const std::vector<Sample> &samples,
                                      const Limits &limits);
 /// For a network whose inputs all have encodings. It is the same every time.
-Result<Sample> randomProbe(const Network &network, const Limits &limits);
+Result<Sample> randomProbe(const Network &network, const Shapes &largest, const Limits &limits);
 
 } // namespace waiops::importer

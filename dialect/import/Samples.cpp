@@ -196,10 +196,10 @@ RealTensor resized(const Pixels &x, Shape shape) {
 Result<Sample> fittedPicture(const SampleArray &array, const host::Array &picture,
                              const Network &network, const std::vector<Shape> &largest,
                              const Limits &limits) {
-  Shape read = network.layers[0].shape;
-  Pixels x{array, picture, {read.channels, picture.shape.height, picture.shape.width}};
-  if (read.channels != picture.shape.channels && read.channels != 1 && read.channels != 3)
-    return bad(joinText("a picture cannot give the model's ", read.channels, " channels"));
+  Shape usual = usualShapes(network, largest)[0];
+  Pixels x{array, picture, {usual.channels, picture.shape.height, picture.shape.width}};
+  if (usual.channels != picture.shape.channels && usual.channels != 1 && usual.channels != 3)
+    return bad(joinText("a picture cannot give the model's ", usual.channels, " channels"));
   // A model that looks at the whole picture at once must see it at the size that it knows.
   bool whole = network.reducesPositions() && network.declaresSides;
   int64_t limit = largest.empty()
@@ -207,8 +207,8 @@ Result<Sample> fittedPicture(const SampleArray &array, const host::Array &pictur
                       : std::min({kLargestPictureSide, largest[0].height, largest[0].width});
   std::optional<Sample> sample = whole ? std::nullopt : cut(network, {x.middle(limit)}, 1, limit);
   if (!sample) {
-    WAIOPS_TRY(allowCalibration(network, {read}, limits));
-    sample = {resized(x, read)};
+    WAIOPS_TRY(allowCalibration(network, {usual}, limits));
+    sample = {resized(x, usual)};
   }
   if (network.inputs[0].integer)
     for (float &value : (*sample)[0].data)
@@ -281,11 +281,7 @@ Status appendSamples(const SampleFile &file, const Network &network,
       batch[item].push_back(std::move(items[item]));
   }
   std::vector<Shape> shapes = shapesOf(batch[0]);
-  bool fits = network.shapesFor(shapes).has_value();
-  for (size_t index = 0; index < largest.size(); ++index)
-    fits &= shapes[index].height <= largest[index].height &&
-            shapes[index].width <= largest[index].width;
-  if (!fits)
+  if (!network.shapesFor(shapes) || !areWithin(shapes, largest))
     return bad(joinText("the model cannot run at ", shapes[0].height, "x", shapes[0].width,
                         largest.empty() ? "" : ", or that is past --max-size"));
   std::ranges::move(batch, std::back_inserter(samples));

@@ -15,6 +15,7 @@ from reference import evaluate
 
 random = np.random.default_rng(SEED)
 SAME = {"pads": [1, 1, 1, 1]}
+RED = Path(__file__).parent / "Inputs/red.jpg"
 
 
 def noise(*shape, scale=1.0):
@@ -239,13 +240,23 @@ class Quality(unittest.TestCase):
         x = (random.integers(0, 256, (1, 1, 5, 5)) / 255).astype(np.float32)
         self.assertGreater(self.quality(model, imported, x=x), 35)
 
+    def test_a_max_size_below_the_models_own(self):
+        for dtype, flags in (np.int8, []), (np.float32, ["--calibrate", RED]):
+            net = Net()
+            x = net.Cast(net.input("x", [1, 3, 32, 32], dtype), to=1)
+            model = net.model(net.GlobalMaxPool(x))
+            imported = Import(model, "--max-size", "8x40", *flags)
+            x = random.integers(0, 2, (1, 3, 8, 40)).astype(dtype)
+            np.testing.assert_allclose(imported(x=x)[0].ravel(), [1] * 3)
+            self.assertIn("too_large", imported.decode([np.zeros((3, 9, 1), np.int8)]).stderr)
+
     def test_jpeg(self):
         """The file is pure red. An output's step follows what calibration saw of it."""
-        steps, red = [], Path(__file__).parent / "Inputs/red.jpg"
+        steps = []
         for channel in np.eye(3, dtype=np.float32):
             net = Net()
             y = net.Conv(net.input("x", [1, 3, 8, 8]), channel.reshape(1, 3, 1, 1) + 0.01)
-            imported = Import(net.model(y), "--calibrate", red, "--bits", 16)
+            imported = Import(net.model(y), "--calibrate", RED, "--bits", 16)
             steps.append(imported.graph["meta"]["io"][y]["scale"])
         self.assertGreater(steps[0], 20 * max(steps[1:]))
 
