@@ -142,18 +142,21 @@ struct Pixels {
   const host::Array &stored;
   Shape shape;
 
+  double white() const { return (1 << array.depth) - 1; }
+  /// The nearest value that a sample of its depth can have.
+  float rounded(double value) const { return float(std::rint(value * white()) / white()); }
+
   float at(int64_t c, int64_t row, int64_t column) const {
     auto sample = [&](int64_t plane) {
       size_t index = (plane * shape.height + row) * shape.width + column;
       return float(stored.visit([&](const auto &values) { return double(values[index]); }) /
-                   ((1 << array.depth) - 1));
+                   white());
     };
     if (shape.channels == stored.shape.channels)
       return sample(c);
     if (stored.shape.channels < 3 || shape.channels == 3 || array.isVideo)
       return sample(stored.shape.channels < 3 ? 0 : c);
-    return float(std::rint(255 * (0.2126 * sample(0) + 0.7152 * sample(1) + 0.0722 * sample(2))) /
-                 255);
+    return rounded(0.2126 * sample(0) + 0.7152 * sample(1) + 0.0722 * sample(2));
   }
 
   /// As much is cut from one end of a side as from the other, which leaves `limit` or one more.
@@ -188,7 +191,7 @@ RealTensor resized(const Pixels &x, Shape shape) {
       for (int64_t s = columns.lo; s < columns.hi; ++s)
         sum += x.at(c, r, s);
     double mean = sum / double((rows.hi - rows.lo) * (columns.hi - columns.lo));
-    y.data[at] = float(std::rint(mean * 255) / 255);
+    y.data[at] = x.rounded(mean);
   });
   return y;
 }
@@ -210,9 +213,12 @@ Result<Sample> fittedPicture(const SampleArray &array, const host::Array &pictur
     WAIOPS_TRY(allowCalibration(network, {usual}, limits));
     sample = {resized(x, usual)};
   }
-  if (network.inputs[0].integer)
+  if (const Port &input = network.inputs[0]; input.integer) {
+    // As `run` gives them: as they are stored if the input holds that, and else with --depth 8.
+    auto white = float(double(input.encoding->range.hi) >= x.white() ? x.white() : 255);
     for (float &value : (*sample)[0].data)
-      value = std::rint(value * float(array.isVideo ? (1 << array.depth) - 1 : 255));
+      value = std::rint(value * white);
+  }
   return *sample;
 }
 

@@ -1,6 +1,7 @@
 # RUN: %python %s %t
 """Float ONNX: quality against NumPy on inputs that calibration did not see, and every refusal."""
 
+import json
 import os
 import re
 import subprocess
@@ -60,6 +61,18 @@ def classifier(pooled):
 def one_convolution(filters):
     net = Net()
     return net.model(net.Conv(net.input("x", [1, filters.shape[1], 8, 8]), filters, **SAME))
+
+
+def png(samples, white):
+    """A graph with no operators writes it."""
+    port = {"name": "x", "channels": len(samples), "lo": 0, "hi": white}
+    copy, array, picture = (SCRATCH / f"picture.{kind}" for kind in ("json", "npy", "png"))
+    copy.write_text(
+        json.dumps({"format": "waiops/1", "inputs": [port], "ops": [], "outputs": ["x"]})
+    )
+    np.save(array, samples)
+    waiops("run", copy, "--device", "interp", "-i", array, "-o", picture)
+    return picture
 
 
 def limbs(imported):
@@ -227,18 +240,20 @@ class Quality(unittest.TestCase):
 
     def test_pictures_calibrate_as_they_are_run(self):
         model = one_convolution(weights(1, 1, 3, 3))
-        copy = SCRATCH / "copy.json"
-        copy.write_text(
-            '{"format": "waiops/1", "ops": [], "outputs": ["x"],'
-            ' "inputs": [{"name": "x", "channels": 3, "lo": 0, "hi": 255}]}'
-        )
-        np.save(SCRATCH / "picture.npy", random.integers(0, 256, (3, 9, 12)))
-        picture = SCRATCH / "picture.png"
-        waiops("run", copy, "--device", "interp", "-i", SCRATCH / "picture.npy", "-o", picture)
-        imported = Import(model, "--calibrate", picture)
+        imported = Import(model, "--calibrate", png(random.integers(0, 256, (3, 9, 12)), 255))
         self.assertEqual(imported.graph["meta"]["io"]["x"]["scale"], 1 / 255)
         x = (random.integers(0, 256, (1, 1, 5, 5)) / 255).astype(np.float32)
         self.assertGreater(self.quality(model, imported, x=x), 35)
+
+    def test_deep_pictures_keep_their_depth(self):
+        picture = png(random.integers(0, 2**16, (3, 9, 12)), 2**16 - 1)
+        x = random.integers(2**14, 3 * 2**14, (1, 1, 5, 5))
+        for dtype, feed in (np.uint16, x), (np.float32, x / 2**16):
+            net = Net()
+            y = net.Cast(net.input("x", [1, 1, 8, 8], dtype), to=1)
+            model = net.model(net.Conv(y, np.float32([[[[0.3]]]])))
+            imported = Import(model, "--calibrate", picture, "--bits", 16)
+            self.assertGreater(snr(0.3 * feed, imported(x=feed.astype(dtype))[0]), 70)
 
     def test_a_max_size_below_the_models_own(self):
         for dtype, flags in (np.int8, []), (np.float32, ["--calibrate", RED]):
