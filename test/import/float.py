@@ -210,6 +210,39 @@ class Quality(unittest.TestCase):
         (actual,) = Import(net.model(y), "--bits", 16, samples=[{"x": x}])(x=x)
         self.assertGreater(snr(x * long.mean(3, keepdims=True), actual), 65)
 
+    def test_sides_are_computed_in_the_models_own_types(self):
+        def scaled(net, x):
+            return net.Mul(net.Cast(net.Shape(x), to=1), factors)
+
+        def sizes_of_half_the_least(net):
+            return net.Mul(net.Div(net.ReduceMin([7, 9]), [2]), [0, 0, 2, 2])
+
+        factors = np.float32([1, 1, 0.7, 0.7])
+        for side, operands in [
+            (7, lambda net, x: [factors]),
+            (7, lambda net, x: ["", net.Cast(scaled(net, x), to=7)]),
+            (7, lambda net, x: ["", net.Cast(net.Floor(scaled(net, x)), to=7)]),
+            (6, lambda net, x: ["", net.Add(sizes_of_half_the_least(net), [1, 1, 0, 0])]),
+        ]:
+            net = Net()
+            x = net.input("x", [1, 1, 10, 10], np.int8)
+            imported = Import(net.model(net.Resize(x, "", *operands(net, x))))
+            self.assertEqual(
+                imported(x=np.ones((1, 1, 10, 10), np.int8))[0].shape[2:], (side, side)
+            )
+
+    def test_a_power_of_a_side_ties_the_graph_to_it(self):
+        net = Net()
+        x = net.input("x", [1, 1, "h", "w"])
+        y = net.Pow(x, net.Cast(net.Gather(net.Shape(x), 2), to=1))
+        self.assertIn("runs only at 3x8", Import(net.model(y), samples=samples(1, 1, 3, 8)).report)
+
+    def test_an_input_that_is_an_output_too(self):
+        net = Net()
+        y = net.Tile(net.Sigmoid(net.input("x", [1, 1, 4, 4])), [1, 1, 2, 2])
+        imported, x = Import(net.model(y, "x"), samples=samples(1, 1, 4, 4)), noise(1, 1, 4, 4)
+        self.assertGreater(snr(x, imported(x=x)[1]), 70)
+
     def test_zeros_and_ones_are_whole_numbers(self):
         x = np.float32(random.integers(0, 2, (1, 2, 8, 8)))
         imported = Import(one_convolution(weights(2, 2, 3, 3)), samples=[{"x": x}])

@@ -76,6 +76,7 @@ Constant foldBinary(const Constant &a, const Constant &b,
 /// Add, Mul, Div, Min or Max of any two values, with broadcasting. For Binary, one of them is an
 /// activation, and the caller completes the layer.
 Value combine(Assembler &net, Kind kind, const Value &a, const Value &b);
+Value negated(Assembler &net, const Value &x);
 Value subtract(Assembler &net, const Value &a, const Value &b);
 Value applyFunction(Assembler &net, const Value &x, const std::function<double(double)> &function);
 /// These indices of one dimension. Along a side, that ties the model to its sides.

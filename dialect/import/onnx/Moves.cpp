@@ -72,7 +72,9 @@ Values depthToSpace(const Call &call) {
   }
   int64_t depth = d[1] / (f * f);
   requireShape(depth * f * f == d[1], "blocksize does not suit its channels");
-  if (call.text("mode", "DCR") == "DCR")
+  std::string mode = call.text("mode", "DCR");
+  require(mode == "DCR" || mode == "CRD", "mode ", mode, " is not supported");
+  if (mode == "DCR")
     x.layer = call.net.take(x.layer, offsetsAlong({{'C', depth, 1}, {'C', f * f, depth}}, 'C'));
   int layer = call.net.add({.kind = Kind::Shuffle, .in = {x.layer}, .factor = f});
   return {call.net.viewOf(layer, "NCHW", x.type)};

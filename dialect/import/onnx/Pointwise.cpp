@@ -14,6 +14,10 @@ Value foldUnary(const Value &x, const Function &function) {
                     [&](double value, double) { return function(value); });
 }
 
+/// Constants are folded in doubles. Where one is cut to a whole number, the model's own precision
+/// decides: in floats, 10 times 0.7 is 7, and not just under.
+double asStored(double value, Type type) { return type == Type::Float ? float(value) : value; }
+
 /// Any layer of one operand that does the same to every element.
 Value unary(Assembler &net, const Value &x, Layer layer) {
   layer.in = {x.view.layer};
@@ -111,11 +115,11 @@ Value leaky(Assembler &net, const Value &x, const Constant &slope) {
   return unary(net, plain, {.kind = Kind::Leaky, .scale = *slopes});
 }
 
-Value negated(Assembler &net, const Value &x) { return combine(net, Kind::Mul, x, scalar(-1)); }
-
 Value rounded(Assembler &net, const Value &x, bool down) {
   if (x.constant)
-    return foldUnary(x, [=](double a) { return down ? std::floor(a) : std::nearbyint(a); });
+    return foldUnary(x, [=, type = x.type()](double a) {
+      return down ? std::floor(asStored(a, type)) : std::nearbyint(asStored(a, type));
+    });
   return unary(net, x, {.kind = Kind::Round, .lower = down});
 }
 
@@ -179,6 +183,8 @@ Value power(Assembler &net, const Value &a, const Value &b) {
   const Value &x = a.constant ? b : a, &fixed = a.constant ? a : b;
   requireShape(fixed.constant && broadcastDims(x.dims(), fixed.dims()) == x.dims(),
                "its base or its exponent must be a constant");
+  if (fixed.constant->isSized())
+    net.pin();
   double number = fixed.constant->scalar();
   if (a.constant)
     return applyFunction(net, x, [=](double y) { return std::pow(number, y); });
@@ -224,7 +230,7 @@ Values cast(const Call &call) {
     Constant result = x.constant->reshaped(x.dims());
     result.type = type;
     for (double &value : result.data) {
-      value = type == Type::Bool ? value != 0 : to ? std::trunc(value) : value;
+      value = type == Type::Bool ? value != 0 : to ? std::trunc(asStored(value, x.type())) : value;
       require(!to || (value >= double(to->lo) && value <= double(to->hi)), "a value would wrap");
     }
     return {result};
@@ -331,6 +337,8 @@ Value combine(Assembler &net, Kind kind, const Value &a, const Value &b) {
   return a.constant ? combineWithConstant(net, kind, b.view, *a.constant)
                     : combineWithConstant(net, kind, a.view, *b.constant);
 }
+
+Value negated(Assembler &net, const Value &x) { return combine(net, Kind::Mul, x, scalar(-1)); }
 
 Value subtract(Assembler &net, const Value &a, const Value &b) {
   return combine(net, Kind::Add, a, negated(net, b));

@@ -228,7 +228,7 @@ void addReductionRules(Rules &rules) {
   rules["ReduceProd"] = reduction(Fold::Product);
   rules["ReduceMax"] = reduction(Fold::Max);
   rules["ReduceMin"] = reduction([](Assembler &net, const Value &x, const Dims &axes) {
-    return subtract(net, scalar(0), reduce(net, subtract(net, scalar(0), x), axes, Fold::Max));
+    return negated(net, reduce(net, negated(net, x), axes, Fold::Max));
   });
   rules["ReduceSumSquare"] = reduction([](Assembler &net, const Value &x, const Dims &axes) {
     return reduce(net, squared(net, x), axes, Fold::Sum);

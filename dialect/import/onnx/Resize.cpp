@@ -56,7 +56,7 @@ public:
     if (place == "tf_half_pixel_for_nn")
       return (output + 0.5) * s.over / s.times;
     if (place == "align_corners") {
-      require(length == double(s.to), "with align_corners, a scale must give a whole length");
+      require(float(length) == float(s.to), "with align_corners, a scale must give a whole length");
       return s.to == 1 ? 0 : output * double(s.from - 1) / double(s.to - 1);
     }
     if (place == "pytorch_half_pixel" && s.to == 1) {
@@ -105,7 +105,9 @@ std::vector<Stretch> stretchesOf(const Call &call) {
     s.over = bySizes ? double(s.from) : 1;
     if (double whole = std::rint(1 / s.times); !bySizes && float(1 / whole) == float(s.times))
       s = {s.from, 0, 1, whole};
-    double length = std::floor(double(s.from) * s.times / s.over);
+    // ONNX takes the product as a float, so 10 times 0.7 is 7, though that scale is a little less.
+    double length = double(s.from) * s.times / s.over;
+    length = std::floor(bySizes ? length : float(length));
     requireShape(length >= 1, "a side of its result is empty");
     requireRoom(length <= 0x1p26, "a side of its result passes 2^26");
     s.to = int64_t(length);

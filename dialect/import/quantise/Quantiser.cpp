@@ -201,6 +201,12 @@ Scaled Quantiser::input(int index) {
 }
 
 void Quantiser::output(const Port &port) {
+  // An input that is an output too has one name, and so must stay one tensor.
+  if (port.layer < std::ssize(network.inputs) && network.inputs[port.layer].name == port.name) {
+    graph.addOutput(port.layer, port.name);
+    result.outputs.push_back(subject.inputs[port.layer]);
+    return;
+  }
   Scaled y = port.integer ? integers(port.layer) : held(port.layer, true);
   graph.addOutput(y.tensor, port.name);
   result.outputs.push_back({y.scale[0], 0, graph.bound(y.tensor)});
