@@ -56,7 +56,7 @@ Result<importer::ImportOptions> importOptions(const Options &options) {
   wanted.targetSnr = options.targetSnr.value_or(wanted.targetSnr);
   if (!options.maxSize.empty()) {
     Result<Sides> sides = parseSides(options.maxSize);
-    if (!sides || std::max(sides->height, sides->width) > int64_t{1} << 26)
+    if (!sides || std::max(sides->height, sides->width) > ops::kMaxSide)
       return Failure{Code::Usage,
                      "--max-size is HxW, such as 4320x7680, and not " + inQuotes(options.maxSize)};
     wanted.maxSize = {sides->height, sides->width};

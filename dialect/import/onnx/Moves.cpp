@@ -63,9 +63,10 @@ Values depthToSpace(const Call &call) {
   View x = call.net.arranged(call.activation(0), "NCHW");
   Dims d = x.dims();
   int64_t f = call.integer("blocksize", 0);
-  require(f >= 1 && f <= 256, "blocksize must be from 1 to 256");
+  require(ops::kFactorRange.contains(f), "blocksize must be from 1 to ", ops::kFactorRange.hi);
   if (call.node.op == "SpaceToDepth") {
-    requireShape(d[1] * f * f <= 65536, "its result has more than 65536 channels");
+    requireShape(d[1] * f * f <= ops::kMaxChannels, "its result has more than ", ops::kMaxChannels,
+                 " channels");
     Dims channels = offsetsAlong({{'C', f * f, 1}, {'C', d[1], f * f}}, 'C');
     int layer = call.net.add({.kind = Kind::Unshuffle, .in = {x.layer}, .factor = f});
     return {call.net.viewOf(call.net.take(layer, channels), "NCHW", x.type)};
@@ -102,7 +103,8 @@ Value sliced(Assembler &net, const Value &operand, int64_t axis, Run run) {
   }
   View x = net.plain(operand.view);
   char letter = (*x.axes)[axis];
-  if ((letter != 'H' && letter != 'W') || run.step < 0 || run.step > 1024 || run.count == 0) {
+  if ((letter != 'H' && letter != 'W') || run.step < 0 || run.step > kLargestStride ||
+      run.count == 0) {
     Budget::list(run.count);
     Dims indices;
     for (int64_t index = 0; index < run.count; ++index)
@@ -268,7 +270,8 @@ Values pad(const Call &call) {
   for (size_t index = 0; index < count; ++index) {
     char letter = (*x.axes)[axes.empty() ? index : axisWithin(axes[index], x.rank())];
     int64_t ends[] = {pads[index], pads[index + count]};
-    requireRoom(std::max(std::abs(ends[0]), std::abs(ends[1])) <= 65536, "a pad passes 65536");
+    requireRoom(std::max(std::abs(ends[0]), std::abs(ends[1])) <= kLargestPad, "a pad passes ",
+                kLargestPad);
     if (letter == 'H' || letter == 'W') {
       for (int end : {0, 1})
         (ends[end] < 0 ? cut : added).pad[2 * end + (letter == 'W')] = std::abs(ends[end]);
@@ -309,7 +312,8 @@ Values expand(const Call &call) {
   int like = net.measuredAt(wanted.height, wanted.width);
   like = like < 0 ? net.firstAt(wanted.height, wanted.width) : like;
   require(like >= 0, "it repeats an activation to sides that no other has");
-  requireShape(wanted.channels <= 65536, "its result has more than 65536 channels");
+  requireShape(wanted.channels <= ops::kMaxChannels, "its result has more than ", ops::kMaxChannels,
+               " channels");
   int layer = own.channels == wanted.channels ? x.layer : net.take(x.layer, Dims(wanted.channels));
   return {net.viewOf(atSidesOf(net, layer, like), *x.axes, x.type)};
 }

@@ -52,7 +52,7 @@ void cropTransposed(const Call &call, const View &x, Window &window) {
       call.net.pin();
     int64_t total = (side - 1) * stride + window.extent(axis) + window.outputPad[axis] -
                     (std::ssize(wanted) < back ? side * stride : wanted.end()[-back]);
-    requireShape(std::abs(total) <= int64_t{1} << 26, "output_shape is too far from its own sides");
+    requireShape(std::abs(total) <= ops::kMaxSide, "output_shape is too far from its own sides");
     window.outputPad[axis] -= std::min<int64_t>(total, 0);
     total = std::max<int64_t>(total, 0);
     window.pad[axis] = mode == "SAME_UPPER" ? total / 2 : total - total / 2;
@@ -95,7 +95,8 @@ View multiplyByMatrix(Assembler &net, const View &x, Constant weights) {
                "it must sum over all channels, or over a whole flattened tensor");
   Layer conv{Kind::Conv, {x.layer}};
   if (flattened) {
-    requireShape(std::max(shape.height, shape.width) <= 1024, "it sums over a side past 1024");
+    requireShape(std::max(shape.height, shape.width) <= ops::kKernelRange.hi,
+                 "it sums over a side past ", ops::kKernelRange.hi);
     net.pin();
     conv.window.kernel = {shape.height, shape.width};
   }

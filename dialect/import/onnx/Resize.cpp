@@ -109,7 +109,7 @@ std::vector<Stretch> stretchesOf(const Call &call) {
     double length = double(s.from) * s.times / s.over;
     length = std::floor(bySizes ? length : float(length));
     requireShape(length >= 1, "a side of its result is empty");
-    requireRoom(length <= 0x1p26, "a side of its result passes 2^26");
+    requireRoom(length <= ops::kMaxSide, "a side of its result passes 2^26");
     s.to = int64_t(length);
   }
   return stretches;
@@ -147,7 +147,7 @@ int enlarged(Assembler &net, int layer, const Sampler &sampler, const Stretch (&
   }
   auto [down, across] = window.stride;
   if (int64_t count = net.shapeOf(layer).channels * down * down;
-      sampler.nearest() && down == across && firsts[0] == 0 && count <= 65536) {
+      sampler.nearest() && down == across && firsts[0] == 0 && count <= ops::kMaxChannels) {
     Dims copies;
     for (int64_t index = 0; index < count; ++index)
       copies.push_back(index / (down * down));

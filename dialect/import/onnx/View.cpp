@@ -107,10 +107,10 @@ int Assembler::add(Layer layer) {
     operands.push_back(shapeOf(operand));
   std::optional<Shape> shape = importer::shapeOf(layer, operands, kInfinity);
   requireShape(shape.has_value(), "its operands' shapes do not suit it");
-  requireShape(shape->channels <= 65536, "it needs ", shape->channels,
-               " channels, and the most is 65536");
-  requireRoom(double(shape->channels) * shape->height * shape->width <= 0x1p32 &&
-                  std::max(shape->height, shape->width) <= int64_t{1} << 26,
+  requireShape(shape->channels <= ops::kMaxChannels, "it needs ", shape->channels,
+               " channels, and the most is ", ops::kMaxChannels);
+  requireRoom(double(shape->channels) * shape->height * shape->width <= ops::kMaxElementsRange.hi &&
+                  std::max(shape->height, shape->width) <= ops::kMaxSide,
               "a tensor of shape ", spell({shape->channels, shape->height, shape->width}),
               " passes 2^32 elements, or 2^26 on a side");
   requireRoom(std::ssize(network.layers) < kMostLayers &&
@@ -201,7 +201,7 @@ std::optional<View> Assembler::tryArranging(const View &x, const std::string &ax
 
   // Or they lose their lowest digits to the channels.
   int64_t factor = shape.height / sizeOf(wanted['H']);
-  if (factor < 2 || factor > 256 || shape.width % factor != 0 ||
+  if (factor < 2 || factor > ops::kFactorRange.hi || shape.width % factor != 0 ||
       wanted['H'] != whole('H', shape.height / factor, factor) ||
       wanted['W'] != whole('W', shape.width / factor, factor))
     return std::nullopt;

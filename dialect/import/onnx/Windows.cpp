@@ -94,10 +94,12 @@ Window windowOf(const Call &call, const Dims &kernel) {
             name, " must have ", length, " entries from ", range.lo, " to ", range.hi);
     return list;
   };
-  checked(kernel, "its kernel", count, {1, 1024});
-  Dims strides = checked(call.integers("strides", Dims(count, 1)), "strides", count, {1, 1024});
-  Dims gaps = checked(call.integers("dilations", Dims(count, 1)), "dilations", count, {1, 65536});
-  Dims pads = checked(call.integers("pads", Dims(2 * count)), "pads", 2 * count, {0, 65536});
+  checked(kernel, "its kernel", count, ops::kKernelRange);
+  Dims strides =
+      checked(call.integers("strides", Dims(count, 1)), "strides", count, {1, kLargestStride});
+  Dims gaps =
+      checked(call.integers("dilations", Dims(count, 1)), "dilations", count, {1, kLargestPad});
+  Dims pads = checked(call.integers("pads", Dims(2 * count)), "pads", 2 * count, {0, kLargestPad});
   Window window;
   for (size_t index = 0, axis = 2 - count; index < count; ++index, ++axis) {
     window.kernel[axis] = kernel[index];

@@ -2,7 +2,7 @@
 // and docs/import.md states them. Internal.
 #pragma once
 
-#include <cstdint>
+#include "dialect/ops/Limits.h"
 
 namespace waiops::importer {
 
@@ -10,7 +10,9 @@ inline constexpr int64_t kMostNodes = 1 << 16, kMostPorts = 1 << 10, kMostRank =
 inline constexpr int64_t kMostOperands = 1 << 18; ///< With the results, of all nodes.
 inline constexpr int64_t kMostLayers = 1 << 17, kMostChannels = 1 << 22; ///< Of all layers.
 inline constexpr int64_t kMostIndices = 1 << 23; ///< In all lists of places, axes and sizes.
-inline constexpr int64_t kLongestName = 256;
+inline constexpr int64_t kLongestName = ops::kNameBytesRange.hi;
+/// A graph may have greater ones.
+inline constexpr int64_t kLargestPad = 65536, kLargestStride = 1024;
 
 /// The limits that a test may want lower.
 struct Limits {

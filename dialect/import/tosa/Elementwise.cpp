@@ -41,7 +41,7 @@ Value rescaled(const Call &call, const Value &operand, const Dims &mul, const Di
       "its multipliers and shifts must lie along the channels");
   Reals steps;
   for (size_t c = 0; c < mul.size(); ++c) {
-    require(mul[c] >= 0 && shift[c] >= 0 && shift[c] <= 62,
+    require(mul[c] >= 0 && ops::kShiftRange.contains(shift[c]),
             "a multiplier or a shift is out of range");
     steps.push_back(std::ldexp(1, int(shift[c])) / double(mul[c]));
   }

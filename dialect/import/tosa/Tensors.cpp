@@ -84,8 +84,9 @@ Value averagePool(const Call &call) {
   Dims kernel = call.integers("kernel"), stride = call.integers("stride"),
        pads = padsOf(call, "pad");
   Window window = windowOf(planar, kernel);
-  require(stride.size() == 2 && std::ranges::min(stride) >= 1 && std::ranges::max(stride) <= 1024 &&
-              std::ranges::min(pads) >= 0 && std::ranges::max(pads) <= 65536,
+  require(stride.size() == 2 && std::ranges::min(stride) >= 1 &&
+              std::ranges::max(stride) <= kLargestStride && std::ranges::min(pads) >= 0 &&
+              std::ranges::max(pads) <= kLargestPad,
           "its stride or its pad is out of range");
   std::ranges::copy(stride, window.stride.begin());
   std::ranges::copy(pads, window.pad.begin());
