@@ -18,6 +18,7 @@ def main() -> int:
         for file in sorted(path.glob("*.jsonl")) if path.is_dir() else [path]:
             for vector in map(json.loads, filter(bytes.strip, file.read_bytes().splitlines())):
                 vectors += 1
+                vector.pop("runners", None)  # a recording's remark, and no expectation
                 if difference := next(differences(vector, complete(vector)), None):
                     mismatches += 1
                     print(f"{file.name}: {vector['id']}{difference}")
