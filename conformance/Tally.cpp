@@ -1,5 +1,6 @@
 #include "conformance/Tally.h"
 
+#include "host/files/Markup.h"
 #include "host/files/Text.h"
 
 #include <boost/json/serialize.hpp>
@@ -14,16 +15,6 @@ namespace {
 
 constexpr const char *kForms[] = {"wide",         "narrow",    "guarded",
                                   "tiled.matrix", "tiled.dot", "tiled.scalar"};
-
-std::string xmlText(std::string_view text) {
-  std::string escaped;
-  for (char letter : printable(text))
-    if (std::string_view("&<>\"'").find(letter) != std::string_view::npos)
-      escaped += joinText("&#", static_cast<int>(letter), ";");
-    else
-      escaped += letter;
-  return escaped;
-}
 
 } // namespace
 
@@ -110,16 +101,16 @@ std::string Tally::toJson() const {
 }
 
 void Tally::addJunitCase(const Outcome &outcome) {
-  junitCases += joinText(R"(<testcase classname="waiops.conform" name=")", xmlText(outcome.id),
+  junitCases += joinText(R"(<testcase classname="waiops.conform" name=")", markupText(outcome.id),
                          R"(" time=")", std::to_string(outcome.seconds), "\">");
   if (!outcome.problems.empty()) {
     bool failed = std::ranges::any_of(outcome.problems, [](const auto &one) { return !one.error; });
     ++(failed ? junitFailures : junitErrors);
     std::string_view element = failed ? "failure" : "error";
     junitCases +=
-        joinText("<", element, " message=\"", xmlText(outcome.problems[0].message), "\">");
+        joinText("<", element, " message=\"", markupText(outcome.problems[0].message), "\">");
     for (const Problem &problem : outcome.problems)
-      junitCases += xmlText(reportOf(outcome.id, problem)) + "\n";
+      junitCases += markupText(reportOf(outcome.id, problem)) + "\n";
     junitCases += joinText("</", element, ">");
   }
   junitCases += "</testcase>\n";
@@ -129,7 +120,7 @@ std::string Tally::toJunit(const std::string &device) const {
   std::string counts = joinText("tests=\"", vectors, "\" failures=\"", junitFailures,
                                 "\" errors=\"", junitErrors, "\"");
   return joinText("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites ", counts,
-                  ">\n<testsuite name=\"", xmlText(device), "\" ", counts, ">\n", junitCases,
+                  ">\n<testsuite name=\"", markupText(device), "\" ", counts, ">\n", junitCases,
                   "</testsuite>\n</testsuites>\n");
 }
 

@@ -1,5 +1,6 @@
 #include "dialect/import/Report.h"
 
+#include "host/files/Markup.h"
 #include "host/files/Png.h"
 #include "host/files/Text.h"
 
@@ -10,6 +11,7 @@
 namespace waiops::importer {
 namespace {
 
+using host::markupText;
 using host::Row;
 
 std::string formatted(const char *format, double value) {
@@ -65,22 +67,13 @@ std::vector<std::string> remarksOf(const Report &report) {
   return remarks;
 }
 
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (char letter : host::printable(text))
-    safe += std::string_view("<>&\"'").find(letter) == std::string_view::npos
-                ? std::string(1, letter)
-                : joinText("&#", int(letter), ";");
-  return safe;
-}
-
 /// `bars` has a last cell, as HTML, for each row but the heading; or it is empty.
 std::string htmlTable(const std::vector<Row> &rows, const std::vector<std::string> &bars = {}) {
   std::string html = "<table>\n";
   for (size_t index = 0; index < rows.size(); ++index) {
     html += "<tr>";
     for (const std::string &cell : rows[index])
-      html += (index == 0 ? "<th>" : "<td>") + escaped(cell);
+      html += (index == 0 ? "<th>" : "<td>") + markupText(cell);
     html += (index == 0 || bars.empty() ? "" : "<td>" + bars[index - 1]) + "\n";
   }
   return html + "</table>\n";
@@ -95,7 +88,7 @@ std::string figure(const RealTensor &x, double lo, double hi, const std::string 
   });
   Result<std::string> png = host::encodePng({x.shape, std::move(samples)});
   if (!png)
-    return "<p>" + escaped(png.failure().message) + "\n";
+    return "<p>" + markupText(png.failure().message) + "\n";
   std::string text(png->size() / 3 * 4 + 5, '\0');
   text.resize(EVP_EncodeBlock(reinterpret_cast<uint8_t *>(text.data()),
                               reinterpret_cast<const uint8_t *>(png->data()), int(png->size())));
@@ -112,7 +105,7 @@ std::string pictures(const Report::Edge &output) {
   for (size_t at = 0; at < difference.data.size(); ++at)
     difference.data[at] -= output.expected.data[at];
   double reach = (double(hi) - lo) / 64;
-  return "<h2>" + escaped(output.port.name) + "</h2>\n" +
+  return "<h2>" + markupText(output.port.name) + "</h2>\n" +
          figure(output.expected, lo, hi, "the model") + figure(output.actual, lo, hi, "the graph") +
          figure(difference, -reach, reach, "their difference, times 32");
 }
@@ -139,9 +132,10 @@ img { width: 100%; image-rendering: pixelated }
 meter { width: 16em }
 </style>
 )";
-  html += joinText("<title>", escaped(model), "</title>\n<h1>", escaped(model), "</h1>\n<ul>\n");
+  html +=
+      joinText("<title>", markupText(model), "</title>\n<h1>", markupText(model), "</h1>\n<ul>\n");
   for (const std::string &remark : remarksOf(*this))
-    html += "<li>" + escaped(remark) + "\n";
+    html += "<li>" + markupText(remark) + "\n";
   html += "</ul>\n" + htmlTable(edgeRows(*this));
   for (const Edge &output : outputs)
     html += pictures(output);
