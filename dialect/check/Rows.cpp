@@ -129,11 +129,13 @@ private:
 
   /// What ties a crop's result to the scalar that is its height.
   std::optional<uint32_t> lengthPlaneOf(const Crop &crop, uint32_t height) {
-    auto found = crop.h.scalar ? std::ranges::find(table.length_scalars, crop.h.scalar->index)
-                               : table.length_scalars.end();
-    if (found == table.length_scalars.end())
+    const std::vector<uint32_t> &scalars = table.length_scalars;
+    if (!crop.h.scalar)
       return std::nullopt;
-    uint32_t plane = listing.inputs.size() + (found - table.length_scalars.begin());
+    auto found = std::ranges::equal_range(scalars, uint32_t(crop.h.scalar->index));
+    if (found.empty())
+      return std::nullopt;
+    uint32_t plane = listing.inputs.size() + (found.begin() - scalars.begin());
     table.heights[plane] = height;
     return plane;
   }
