@@ -29,7 +29,8 @@ struct Cuttings {
   /// refuse: repeated keys, integers past 64 bits, deep nesting. Empty if it is not an object.
   std::string_view graph;
   /// By their offsets in the line. As a parser's tree, they would take thirty times their text.
-  std::map<int64_t, std::string_view> tensors;
+  /// Each is taken once, so that a number in the file cannot pass for another tensor's offset.
+  mutable std::map<int64_t, std::string_view> tensors;
 };
 
 Cuttings findCuttings(std::string_view line) {
@@ -166,7 +167,7 @@ Result<Tensor> readTensor(const json::value &value, const Cuttings &cuttings) {
   auto text = value.is_int64() ? cuttings.tensors.find(value.get_int64()) : cuttings.tensors.end();
   if (text == cuttings.tensors.end())
     return tensorFromJson(value);
-  WAIOPS_ASSIGN(Array array, decodeJsonTensor(text->second));
+  WAIOPS_ASSIGN(Array array, decodeJsonTensor(cuttings.tensors.extract(text).mapped()));
   return array.widened();
 }
 
