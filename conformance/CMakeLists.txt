@@ -12,6 +12,7 @@ add_library(WaiopsConformance STATIC
   Suite_generated.h
   Play.cpp
   Runner.cpp
+  SuiteFormat.cpp
   SuiteReader.cpp
   SuiteWriter.cpp
   Tally.cpp

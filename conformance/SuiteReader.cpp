@@ -1,42 +1,13 @@
 #include "conformance/Suite.h"
 #include "conformance/SuiteFormat.h"
-#include "runtime/core/Checksum.h"
-#include "runtime/core/File.h"
 #include "runtime/core/Text.h"
-
-#include <zstd.h>
 
 #include <algorithm>
 
 namespace waiops::conformance {
 namespace {
 
-Failure damaged(std::string_view how) {
-  return {Code::File, joinText("the suite is damaged: ", how)};
-}
-
-struct Contents {
-  std::shared_ptr<uint8_t[]> bytes;
-  size_t size;
-};
-
-Result<Contents> unseal(std::span<const uint8_t> file) {
-  if (!looksLikeSuite(file))
-    return Failure{Code::File,
-                   "it is not a suite; `waiops-translate VECTORS --emit-bundle` makes one"};
-  std::optional<std::span<const uint8_t>> payload = checkedPayload(file);
-  if (!payload || payload->size() < suite::kMagic.size())
-    return damaged("its checksum is wrong");
-  std::span<const uint8_t> frame = payload->subspan(suite::kMagic.size());
-  uint64_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
-  if (size >= FLATBUFFERS_MAX_BUFFER_SIZE || size > suite::mostExpansion(frame.size()))
-    return damaged("it states no possible size");
-  // Not zeroed, so that only what the frame really holds is ever touched.
-  Contents contents{std::make_unique_for_overwrite<uint8_t[]>(size), size};
-  if (ZSTD_decompress(contents.bytes.get(), size, frame.data(), frame.size()) != size)
-    return damaged("it cannot be decompressed");
-  return contents;
-}
+using suite::damaged;
 
 bool refersWithin(const suite::Build &build, const suite::Suite &root) {
   size_t bytes = 0;
@@ -47,19 +18,6 @@ bool refersWithin(const suite::Build &build, const suite::Suite &root) {
   }
   return bytes <= suite::kMostBytes && build.target() < root.targets()->size() &&
          modeNamed(build.mode()->string_view());
-}
-
-/// A FlatBuffer may name one list from many places, which would multiply the work of reading it.
-bool listsOverlap(const suite::Suite &root, size_t size) {
-  uint64_t bytes = 0;
-  for (const flatbuffers::String *target : *root.targets())
-    bytes += target->size();
-  for (const suite::Entry *entry : *root.entries()) {
-    bytes += entry->id()->size() + entry->vector()->size();
-    for (const suite::Build *build : *entry->builds())
-      bytes += sizeof(uint32_t) * build->pieces()->size();
-  }
-  return bytes > size;
 }
 
 Build readBuild(const suite::Build &stored, const suite::Suite &root) {
@@ -101,25 +59,20 @@ Result<Case> readCase(const suite::Suite &root, size_t index, size_t target,
 
 } // namespace
 
-bool looksLikeSuite(std::span<const uint8_t> bytes) {
-  return asText(bytes).starts_with(suite::kMagic);
-}
-
 Result<Suite> Suite::open(std::span<const uint8_t> bytes) {
-  WAIOPS_ASSIGN(Contents contents, unseal(bytes));
-  constexpr int kMostDepth = 8;
-  constexpr size_t kLeastTableBytes = 8;
-  flatbuffers::Verifier verifier(contents.bytes.get(), contents.size, kMostDepth,
-                                 contents.size / kLeastTableBytes);
-  if (!suite::VerifySuiteBuffer(verifier))
-    return damaged("its structure is wrong");
-  const suite::Suite &root = *suite::GetSuite(contents.bytes.get());
+  WAIOPS_ASSIGN(std::shared_ptr<const uint8_t[]> contents, suite::unseal(bytes));
+  const suite::Suite &root = *suite::GetSuite(contents.get());
   if (root.version() > suite::kVersion)
     return Failure{Code::File, joinText("the suite has version ", root.version(),
                                         ", and this program reads up to ", suite::kVersion)};
 
-  if (listsOverlap(root, contents.size))
-    return damaged("its lists overlap");
+  // What is read from these takes many times their text, which they may share.
+  size_t textBytes = 0;
+  for (const auto *list : {root.targets(), root.modes()})
+    for (const flatbuffers::String *text : *list)
+      textBytes += text->size();
+  if (constexpr size_t kMostTextBytes = 1 << 20; textBytes > kMostTextBytes)
+    return damaged("its targets and modes take more than 1 MiB");
 
   Suite result;
   for (const flatbuffers::String *text : *root.targets()) {
@@ -135,7 +88,7 @@ Result<Suite> Suite::open(std::span<const uint8_t> bytes) {
     for (const suite::Build *build : *entry->builds())
       if (!refersWithin(*build, root))
         return damaged("a bundle refers to what is not there");
-  result.contents = contents.bytes;
+  result.contents = std::move(contents);
   return result;
 }
 

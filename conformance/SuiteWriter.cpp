@@ -1,10 +1,7 @@
 #include "conformance/Suite.h"
 #include "conformance/SuiteFormat.h"
 #include "runtime/core/Bundle_generated.h"
-#include "runtime/core/Checksum.h"
 #include "runtime/core/Digest.h"
-
-#include <zstd.h>
 
 #include <set>
 #include <unordered_map>
@@ -32,26 +29,6 @@ std::set<size_t> cutsIn(std::span<const uint8_t> bytes) {
         around(kernel->code());
   }
   return cuts;
-}
-
-Result<std::vector<uint8_t>> seal(std::span<const uint8_t> contents) {
-  // Kernels of different vectors resemble each other, and lie far apart.
-  std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 12);
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_enableLongDistanceMatching, 1);
-  std::vector<uint8_t> file(suite::kMagic.begin(), suite::kMagic.end());
-  size_t start = file.size();
-  file.resize(start + ZSTD_compressBound(contents.size()));
-  size_t size = ZSTD_compress2(context.get(), &file[start], file.size() - start, contents.data(),
-                               contents.size());
-  if (ZSTD_isError(size))
-    return Failure{Code::File,
-                   std::string("cannot compress the suite: ") + ZSTD_getErrorName(size)};
-  if (contents.size() > suite::mostExpansion(size))
-    return Failure{Code::File, "these vectors repeat too much for one suite; make several"};
-  file.resize(start + size);
-  appendChecksum(file);
-  return file;
 }
 
 } // namespace
@@ -142,7 +119,7 @@ Result<std::vector<uint8_t>> SuiteWriter::finish() {
   flatbuffers::FlatBufferBuilder &builder = state->builder;
   builder.Finish(suite::CreateSuiteDirect(builder, suite::kVersion, &targets, &modes,
                                           &state->pieces, &state->entries));
-  return seal({builder.GetBufferPointer(), builder.GetSize()});
+  return suite::seal({builder.GetBufferPointer(), builder.GetSize()});
 }
 
 } // namespace waiops::conformance

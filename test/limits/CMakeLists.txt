@@ -1,1 +1,3 @@
-waiops_add_unit_test(limits-tests SOURCES HostLimitsTest.cpp LIBS WaiopsCore)
+waiops_add_unit_test(limits-tests
+  SOURCES HostLimitsTest.cpp LargeSuiteTest.cpp
+  LIBS WaiopsConformance)
