@@ -7,8 +7,8 @@
 
 namespace waiops {
 
-/// `Self` gives `literal`; `narrow`, which turns a Range into an Interval or calls `overflow`; and
-/// `gaveUp`, which says that the channel in hand needs wider numbers.
+/// `Self` gives `literal` and `hulls`; `narrow`, which turns a Range into an Interval or calls
+/// `overflow`; and `gaveUp`, which says that the channel in hand needs wider numbers.
 template <class Self, class Number> class BounderOn : public ops::Integers<Self, Number> {
 public:
   using Range = ops::Range<Self>;
@@ -58,27 +58,6 @@ public:
     if (int64_t(range.lo) < least && !unproven)
       unproven = loadRefusal(Code::Unproven, 8, "channel ", current, " of operand ", operand,
                              " can be ", int64_t(range.lo), ", and must be at least ", least);
-  }
-
-  /// A segment tree, so that a long table over many channels is not scanned for each.
-  template <class Rule> auto hulls(int64_t count, Rule rule) {
-    std::vector<Range> tree(count, exactly(this->self(), 0));
-    for (int64_t index = 0; index < count; ++index)
-      tree.push_back(rule(index));
-    for (int64_t node = count - 1; node > 0; --node)
-      tree[node] = hull(this->self(), tree[2 * node], tree[2 * node + 1]);
-
-    return [this, count, tree = std::move(tree)](const Number &first, const Number &end) {
-      int64_t left = count + int64_t(first), right = count + int64_t(end);
-      Range all = left < right ? tree[left] : exactly(this->self(), 0);
-      for (; left < right; left /= 2, right /= 2) {
-        if (left % 2 == 1)
-          all = hull(this->self(), all, tree[left++]);
-        if (right % 2 == 1)
-          all = hull(this->self(), all, tree[--right]);
-      }
-      return all;
-    };
   }
 
 protected:

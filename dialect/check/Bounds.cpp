@@ -1,10 +1,14 @@
 #include "dialect/check/Bounder.h"
+#include "dialect/check/ProductSums.h"
+#include "dialect/check/RunHulls.h"
 #include "dialect/ops/Checked.h"
+
+#include <utility>
 
 namespace waiops {
 namespace {
 
-/// Nearly every graph that loads can be bounded in 64 bits, which is many times faster.
+/// A graph that loads can be bounded in 64 bits, which is many times faster.
 class QuickBounder : public BounderOn<QuickBounder, ops::Checked> {
 public:
   using BounderOn::BounderOn;
@@ -14,6 +18,28 @@ public:
     return {int64_t(range.lo), int64_t(range.hi)};
   }
   bool gaveUp() const { return inexact; }
+  /// Without a branch, which a binary search would mispredict at every other step.
+  Value select(bool test, Value x, Value y) {
+    return literal(int64_t(y) ^ ((int64_t(x) ^ int64_t(y)) & -int64_t(test)));
+  }
+
+  /// An entry that passes 64 bits stands as every integer, and matters only in a run that has it.
+  template <class Rule> auto hulls(int64_t count, Rule rule) {
+    std::vector<Interval> entries(count);
+    bool allExact = true;
+    for (int64_t index = 0; index < count; ++index) {
+      entries[index] = narrow(rule(index), "entry");
+      if (std::exchange(inexact, false)) {
+        entries[index] = ops::kAnyInteger;
+        allExact = false;
+      }
+    }
+    return [this, allExact, runs = RunHulls(std::move(entries))](Value first, Value end) {
+      Interval all = first < end ? runs(int64_t(first), int64_t(end) - 1) : Interval{};
+      inexact |= !allExact && all == ops::kAnyInteger;
+      return Range{literal(all.lo), literal(all.hi)};
+    };
+  }
 
 private:
   bool inexact = false;
@@ -40,24 +66,49 @@ void addConstants(const ops::Operator &op, DerivedBounds &bounds) {
   }
 }
 
-/// These two cost a product for each pair of channels, and tell channels apart only by their
-/// bounds.
-bool hasEqualChannels(const ops::Operator &op, std::span<const BoundsView> operands) {
-  return (std::holds_alternative<ops::FullyConnected>(op) ||
-          std::holds_alternative<ops::Apply>(op)) &&
-         std::ranges::all_of(operands, [](BoundsView bounds) { return bounds.size() == 1; });
+/// Whether channels whose operands have the same bounds may still differ in their own.
+bool tellsChannelsApart(const ops::Operator &op) {
+  if (std::holds_alternative<ops::Table>(op) || std::holds_alternative<ops::Bucketize>(op))
+    return false; // all channels share the list
+  return std::holds_alternative<ops::Concat>(op) ||
+         std::ranges::any_of(ops::writtenFieldsOf(op), [](const ops::Field &field) {
+           auto *const *list = std::get_if<ops::Constants *>(&field.slot);
+           return list && (*list)->size() > 1;
+         });
+}
+
+Result<DerivedBounds> runRule(const ops::Operator &op, std::span<const BoundsView> operands,
+                              int64_t channels) {
+  QuickBounder quick(operands, channels);
+  Result<DerivedBounds> bounds = quick.run(op);
+  if (!quick.gaveUp())
+    return bounds;
+  return deriveWideBounds(op, operands, channels, bounds ? std::move(*bounds) : DerivedBounds());
+}
+
+/// With its sums known, fully_connected or apply is bounded as a fully_connected that has them for
+/// weights, and one input that is 1. Its own rule then words the overflow of any channel left.
+Result<DerivedBounds> runOnSums(const ops::Operator &op, std::span<const BoundsView> operands,
+                                int64_t channels, BoundsView sums) {
+  const Interval one[] = {{1, 1}};
+  const BoundsView summed[] = {one, sums, operands.back()};
+  ops::FullyConnected adding{
+      .channels = std::ssize(sums), .inputChannels = 1, .hasBias = operands.size() == 3};
+  Result<DerivedBounds> bounds = runRule(adding, summed, adding.channels);
+  if (!bounds || adding.channels == channels)
+    return bounds;
+  return deriveWideBounds(op, operands, channels, std::move(*bounds));
 }
 
 } // namespace
 
 Result<DerivedBounds> deriveBounds(const ops::Operator &op, std::span<const BoundsView> operands,
                                    int64_t channels) {
-  int64_t distinct = hasEqualChannels(op, operands) ? 1 : channels;
-  QuickBounder quick(operands, distinct);
-  Result<DerivedBounds> bounds = quick.run(op);
-  if (quick.gaveUp())
-    bounds =
-        deriveWideBounds(op, operands, distinct, bounds ? std::move(*bounds) : DerivedBounds());
+  bool alike = std::ranges::all_of(operands, [](BoundsView all) { return all.size() == 1; });
+  int64_t distinct = channels > 1 && alike && !tellsChannelsApart(op) ? 1 : channels;
+  std::vector<Interval> sums = productSumsOf(op, operands, distinct);
+  Result<DerivedBounds> bounds =
+      sums.empty() ? runRule(op, operands, distinct) : runOnSums(op, operands, distinct, sums);
   if (!bounds)
     return bounds;
   for (std::vector<Interval> *list : {&bounds->result, &bounds->working, &bounds->products})

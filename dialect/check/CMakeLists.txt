@@ -5,10 +5,13 @@ add_library(WaiopsCheck STATIC
   Certify.cpp
   FieldRanges.cpp
   GraphRules.cpp
+  ProductSums.cpp
+  Proof.cpp
   Refusal.cpp
   Rows.cpp
+  Schedule.cpp
   Walk.cpp
   WideBounds.cpp)
 target_link_libraries(WaiopsCheck PUBLIC WaiopsOps PRIVATE Boost::headers)
-# It runs only where 64 bits did not do, which is nearly always on the way to a refusal.
+# It runs only where 64 bits did not do, which is on the way to a refusal.
 set_source_files_properties(WideBounds.cpp PROPERTIES COMPILE_OPTIONS "-O1;-fno-inline-functions")

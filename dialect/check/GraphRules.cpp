@@ -90,7 +90,7 @@ Status Connector::resolveScalars(const Listing &listing, ops::Operator &op) cons
 }
 
 Status Connector::connectNode(Listing &listing, Node &node) {
-  if (!node.in.empty()) // or else the reader has numbered the operands
+  if (!node.in.empty()) // or else the operands are numbered already
     node.operands.clear();
   for (const std::string &name : node.in) {
     WAIOPS_ASSIGN(node.operands.emplace_back(), tensors.find(name));
@@ -131,7 +131,9 @@ Status Connector::checkCaps(const Listing &listing) const {
   int64_t channels = 0;
   for (const ListedTensor &tensor : listing.tensors)
     channels += tensor.channels;
-  WAIOPS_TRY(checkTotalChannels(channels));
+  if (channels > ops::kMaxTotalChannels)
+    return loadRefusal(Code::TooLarge, 6, "the tensors have ", channels,
+                       " channels in all, and the most allowed is ", ops::kMaxTotalChannels);
   if (channelPairs > ops::kMaxTotalChannelPairs)
     return loadRefusal(Code::TooLarge, 6, "fully_connected and apply join ", channelPairs,
                        " pairs of channels in all, and the most allowed is ",
@@ -166,13 +168,6 @@ Status checkCount(std::string_view parts, size_t count) {
   if (int64_t(count) > ops::kMaxParts)
     return loadRefusal(Code::TooLarge, 5, "the graph has ", count, " ", parts,
                        ", and the most allowed is ", ops::kMaxParts);
-  return ok();
-}
-
-Status checkTotalChannels(int64_t channels) {
-  if (channels > ops::kMaxTotalChannels)
-    return loadRefusal(Code::TooLarge, 6, "the tensors have ", channels,
-                       " channels in all, and the most allowed is ", ops::kMaxTotalChannels);
   return ok();
 }
 

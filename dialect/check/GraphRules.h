@@ -15,7 +15,6 @@ Status connectGraph(Listing &listing);
 
 /// The parts of it that the IR's verifiers run on their own. The last gives the results' channels.
 Status checkDeclarations(const Listing &listing);
-Status checkTotalChannels(int64_t channels);
 Status checkNextChannels(const InputDeclaration &state, int64_t channels);
 Result<int64_t> connectOperator(ops::Operator &op, ops::Wiring &wiring, size_t results);
 

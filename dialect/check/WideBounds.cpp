@@ -21,6 +21,16 @@ public:
     overflow(what, range.lo.str(), range.hi.str());
     return {};
   }
+
+  /// A plain scan, since it is asked only about the channel that overflows.
+  template <class Rule> auto hulls(int64_t, Rule rule) {
+    return [this, rule](const Wide &first, const Wide &end) {
+      Range all = first < end ? rule(int64_t(first)) : exactly(*this, 0);
+      for (auto index = int64_t(first) + 1; index < end; ++index)
+        all = hull(*this, all, rule(index));
+      return all;
+    };
+  }
 };
 
 } // namespace

@@ -1,22 +1,14 @@
 #include "dialect/graph/Graph.h"
 
 #include "dialect/check/Certify.h"
-#include "dialect/check/GraphRules.h"
-#include "dialect/check/Refusal.h"
 #include "dialect/check/Rows.h"
-#include "dialect/graph/Json.h"
-#include "dialect/graph/MlirText.h"
+#include "dialect/graph/MlirReader.h"
 #include "dialect/graph/Reader.h"
 #include "dialect/graph/Writer.h"
-#include "dialect/ir/Diagnostics.h"
 #include "dialect/ir/ListingConversion.h"
 #include "runtime/core/File.h"
 
-#include <mlir/IR/Verifier.h>
-#include <mlir/Parser/Parser.h>
-
 #include <filesystem>
-#include <numeric>
 
 namespace waiops {
 
@@ -29,43 +21,8 @@ struct Graph::Storage {
 
 namespace {
 
-Result<Listing> listingOf(mlir::ModuleOp module) {
-  auto graphs = module.getOps<ir::GraphOp>();
-  if (!llvm::hasSingleElement(graphs))
-    return loadRefusal(Code::Malformed, 1, "the module has ", llvm::range_size(graphs),
-                       " graphs, and must have one waiops.graph");
-  return ir::listingOf(*graphs.begin());
-}
-
-/// In the IR `meta` is any string, which must not be able to add keys to the graph that holds it.
-Status checkMeta(const std::string &meta) {
-  if (meta.empty())
-    return ok();
-  Result<json::Document> document = json::Document::parse(meta);
-  return document ? ok() : inContext("meta", document.failure());
-}
-
-/// Splats and aliases let a short text stand for long lists, all of which verifying would read.
-Status checkExpansion(mlir::ModuleOp module, size_t textBytes) {
-  constexpr double kMostImpliedEntries = 1 << 24;
-  double entries = 0;
-  int64_t channels = 0;
-  module.walk([&](mlir::Operation *op) {
-    for (mlir::NamedAttribute field : op->getAttrDictionary())
-      if (auto list = llvm::dyn_cast<mlir::ElementsAttr>(field.getValue())) {
-        llvm::ArrayRef<int64_t> shape = list.getShapedType().getShape();
-        entries += std::abs(std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies()));
-      } else if (auto array = llvm::dyn_cast<mlir::DenseArrayAttr>(field.getValue())) {
-        entries += double(array.size());
-      }
-    for (mlir::Type type : op->getResultTypes())
-      if (auto tensor = llvm::dyn_cast<ir::TensorType>(type))
-        channels += tensor.getChannels();
-  });
-  if (entries > double(textBytes) + kMostImpliedEntries)
-    return loadRefusal(Code::TooLarge, 1, "splats and aliases stand for more than ",
-                       int64_t(kMostImpliedEntries), " entries, which is the most allowed");
-  return checkTotalChannels(channels);
+Failure outOfMemory() {
+  return {Code::DeviceLimit, "there is not enough memory to load the graph"};
 }
 
 TensorBounds boundsOf(const ListedTensor &tensor) {
@@ -89,10 +46,10 @@ Result<Graph> Graph::load(std::string_view bytes, Profile profile) try {
   auto storage = std::make_unique<Storage>();
   storage->profile = narrowest;
   storage->module = ir::buildModule(storage->context, written);
-  WAIOPS_ASSIGN(storage->listing, listingOf(*storage->module));
+  WAIOPS_ASSIGN(storage->listing, ir::listingOf(*storage->module->getOps<ir::GraphOp>().begin()));
   return Graph(std::move(storage));
 } catch (const std::bad_alloc &) {
-  return Failure{Code::DeviceLimit, "there is not enough memory to load the graph"};
+  return outOfMemory();
 }
 
 Result<Graph> Graph::loadFile(const std::string &path, Profile profile) {
@@ -103,28 +60,12 @@ Result<Graph> Graph::loadFile(const std::string &path, Profile profile) {
   return load(asText(bytes), profile);
 }
 
-Result<Graph> Graph::fromMlir(std::string_view text, Profile profile) {
-  WAIOPS_TRY(checkMlirText(text));
-  mlir::MLIRContext context(mlir::MLIRContext::Threading::DISABLED);
-  context.loadDialect<ir::WaiopsDialect>();
-  context.printOpOnDiagnostic(false);
-  std::optional<Failure> firstError;
-  mlir::ScopedDiagnosticHandler handler(&context, [&](mlir::Diagnostic &diagnostic) {
-    if (!firstError && diagnostic.getSeverity() == mlir::DiagnosticSeverity::Error)
-      firstError = ir::failureOf(diagnostic);
-  });
-  std::string terminated(text); // the lexer stops at a NUL
-  auto module = mlir::parseSourceString<mlir::ModuleOp>(
-      terminated, mlir::ParserConfig(&context, /*verifyAfterParse=*/false));
-  if (module)
-    WAIOPS_TRY(checkExpansion(*module, text.size()));
-  if (!module || mlir::failed(mlir::verify(*module)))
-    return firstError.value_or(loadRefusal(Code::Malformed, 1, "the text is not MLIR"));
-
-  WAIOPS_ASSIGN(Listing listing, listingOf(*module));
-  WAIOPS_TRY(checkMeta(listing.meta));
+Result<Graph> Graph::fromMlir(std::string_view text, Profile profile) try {
   // By way of a file, it meets every step of loading, and its IR is what any other graph's is.
-  return load(writePacked(listing).bytes, profile);
+  WAIOPS_ASSIGN(PackedGraph packed, packMlir(text, profile));
+  return load(packed.bytes, profile);
+} catch (const std::bad_alloc &) {
+  return outOfMemory();
 }
 
 std::string Graph::toJson() const { return writeText(storage->listing); }

@@ -3,114 +3,295 @@
 #include "dialect/check/Refusal.h"
 #include "dialect/ops/Limits.h"
 
-#include <cctype>
-#include <map>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringMap.h>
 
 namespace waiops {
 namespace {
 
-constexpr std::string_view kDigits = "0123456789";
-constexpr size_t kLongestNumber = 64, kMostBorrowedBytes = 4096;
-/// The parser holds some fifty bytes for each. Longer lists are written in hex, as MLIR prints
-/// them.
-constexpr int64_t kMostListedEntries = 1 << 20;
+using llvm::isDigit;
 
-bool isOneOf(char byte, std::string_view set) { return set.find(byte) != std::string_view::npos; }
-bool isInWord(char byte) { return std::isalnum(uint8_t(byte)) || isOneOf(byte, "_$."); }
+bool isOneOf(char byte, std::string_view set) {
+  return std::ranges::any_of(set, [&](char member) { return member == byte; });
+}
+bool isInWord(char byte) { return llvm::isAlnum(byte) || isOneOf(byte, "_$."); }
+bool opens(std::string_view token) { return isOneOf(token[0], "([{<"); }
+bool closes(std::string_view token) { return isOneOf(token[0], ")]}>"); }
+
+/// The length of the token that starts `text`.
+size_t tokenLength(std::string_view text) {
+  size_t end = 1;
+  auto skip = [&](auto belongs) {
+    while (end < text.size() && belongs(text[end]))
+      ++end;
+    return end;
+  };
+  if (text[0] == '"') {
+    while (end < text.size() && text[end] != '"')
+      end += text[end] == '\\' ? 2 : 1;
+    return end + 1;
+  }
+  if (isInWord(text[0]) || text[0] == '@')
+    return skip(isInWord);
+  if (!isOneOf(text[0], "%#!^"))
+    return text.starts_with("->") ? 2 : 1;
+  if (text.size() > 1 && isDigit(text[1]))
+    return skip(isDigit);
+  return skip([](char byte) { return isInWord(byte) || byte == '-'; });
+}
 
 /// Takes a string, a word with its sigil, an arrow or one byte; nothing at the end of the text.
 std::string_view takeToken(std::string_view &text) {
-  while (!text.empty() && (std::isspace(uint8_t(text[0])) || text.starts_with("//")))
+  while (!text.empty() && (llvm::isSpace(text[0]) || text[0] == 0 || text.starts_with("//")))
     text.remove_prefix(text[0] == '/' ? std::min(text.size(), text.find_first_of("\r\n")) : 1);
-  size_t end = text.starts_with("->") ? 2 : 1;
-  if (text.starts_with('"')) {
-    while (end < text.size() && text[end] != '"')
-      end += text[end] == '\\' ? 2 : 1;
-    ++end;
-  } else if (!text.empty() && (isInWord(text[0]) || isOneOf(text[0], "%#!^@"))) {
-    while (end < text.size() && isInWord(text[end]))
-      ++end;
-  }
-  std::string_view token = text.substr(0, end);
+  std::string_view token = text.substr(0, text.empty() ? 0 : tokenLength(text));
   text.remove_prefix(token.size());
   return token;
 }
 
 /// Parts of MLIR's grammar that no graph needs, and whose cost the size of the text does not bound.
 bool isUnbounded(std::string_view token) {
-  size_t stem = token.find_last_not_of(kDigits), digits = token.size() - stem - 1;
+  constexpr size_t kLongestNumber = 64;
   if (token[0] == '#')
-    return stem == 0 && digits > 1; // the number of a result
+    return token.size() > 2 && isDigit(token[1]); // the number of a result
   if (!isInWord(token[0]))
     return false;
-  bool isWideInteger = digits > 2 && stem < token.size() && token[stem] == 'i' &&
-                       (stem == 0 || isOneOf(token[stem - 1], "sux"));
-  return isWideInteger || (isOneOf(token[0], kDigits) && token.size() > kLongestNumber) ||
-         token == "affine_map" || token == "affine_set" || token == "sparse";
+  std::string_view stem = llvm::StringRef(token).rtrim("0123456789");
+  bool isWideInteger = token.size() - stem.size() > 2 && stem.ends_with('i') &&
+                       (stem.size() == 1 || isOneOf(stem[stem.size() - 2], "sux"));
+  // The sides of a shape are one word, which the lexer reads again for each of them.
+  bool isLongNumber = token.size() > kLongestNumber && isDigit(token[token[0] == 'x' ? 1 : 0]);
+  return isWideInteger || isLongNumber || token == "affine_map" || token == "affine_set" ||
+         token == "sparse";
 }
 
+/// Such as `!waiops.tensor` or `#loc`.
+bool hasSigil(std::string_view token) {
+  return token.size() > 1 && isOneOf(token[0], "#!") && !isDigit(token[1]);
+}
 bool isAlias(std::string_view token) {
-  return token.size() > 1 && isOneOf(token[0], "#!") && !isOneOf(token[1], kDigits) &&
-         token.find('.') == std::string_view::npos;
+  return hasSigil(token) && token.find('.') == std::string_view::npos;
 }
 
-class Scanner {
+/// Aliases within aliases could double in size with each level.
+class Aliases {
 public:
-  Status take(std::string_view token, std::string_view next) {
-    if (isUnbounded(token))
-      return loadRefusal(Code::Malformed, 1, quoteText(token), " has no place in a graph");
-    WAIOPS_TRY(followBrackets(token));
-    std::string_view name = token[0] == '"' ? token.substr(1, token.size() - 2) : token;
-    if (depth == 0 && (name == "module" || name == "builtin.module" || name == "waiops.graph"))
-      defining = nullptr;
-    // The graph and its output are operations too.
-    if (name.starts_with("waiops.") && next != "=" && ++operations > ops::kMaxParts + 2)
-      return loadRefusal(Code::TooLarge, 5, "the graph has more than ", ops::kMaxParts,
-                         " operators, which is the most allowed");
-    return followAliases(token, next);
+  void define(std::string_view alias) {
+    defining = &expandedBytes[alias];
+    borrowedBytes = 0;
+  }
+  void endDefinition() { defining = nullptr; }
+
+  Status take(std::string_view token) {
+    if (!defining)
+      return ok();
+    size_t borrowed = isAlias(token) ? expandedBytes.lookup(token) : 0;
+    *defining += token.size() + borrowed;
+    borrowedBytes += borrowed;
+    if (borrowedBytes > kMostBorrowedBytes)
+      return loadRefusal(Code::Malformed, 1, "the alias ", quoteText(token),
+                         " is used in the definition of another, which grows past ",
+                         kMostBorrowedBytes, " bytes");
+    return ok();
   }
 
 private:
-  /// Aliases within aliases could double in size with each level.
-  Status followAliases(std::string_view token, std::string_view next) {
-    if (isAlias(token) && depth == 0 && next == "=") {
-      defining = &expandedBytes[token];
-      borrowedBytes = 0;
-    } else if (defining) {
-      size_t borrowed = isAlias(token) ? expandedBytes[token] : 0;
-      *defining += token.size() + borrowed;
-      borrowedBytes += borrowed;
-      if (borrowedBytes > kMostBorrowedBytes)
-        return loadRefusal(Code::Malformed, 1, "the alias ", quoteText(token),
-                           " is used in the definition of another, which grows past ",
-                           kMostBorrowedBytes, " bytes");
+  static constexpr size_t kMostBorrowedBytes = 4096;
+
+  llvm::StringMap<size_t> expandedBytes;
+  size_t *defining = nullptr; ///< Among those.
+  size_t borrowedBytes = 0;   ///< By that definition, from others.
+};
+
+/// About how many bytes the parser allocates for each thing that it reads. Its time follows them.
+namespace cost {
+constexpr int64_t kOperator = 150, kOtherOperation = 1024, kBlock = 1024, kValueName = 200;
+constexpr int64_t kUniqued = 96; ///< An attribute, a type or an alias that is not like one before.
+constexpr int64_t kOperand = 48, kEntry = 16, kSide = 24, kNumber = 8, kBracket = 8, kLine = 8;
+constexpr int64_t kEntryInHand = 48; ///< Until its list ends.
+
+} // namespace cost
+
+// A text may have as much as the printer could put in as many bytes, or in 16 MiB if that is more.
+// The printer's is densest for a graph at the caps on all its parts, and stays within these.
+constexpr int64_t kLeastBytes = 16 << 20, kMostCostPerByte = 12, kLeastBytesPerUniqued = 16;
+
+/// Follows the brackets of a text, and adds up what parsing it would cost.
+class Scanner {
+public:
+  explicit Scanner(std::string_view text)
+      : textBytes(std::max(std::ssize(text), kLeastBytes)),
+        spent(cost::kLine * std::ranges::count(text, '\n')) {}
+
+  /// `gap` is what lies between `token` and the one before.
+  Status take(std::string_view gap, std::string_view token, std::string_view next) {
+    if (isUnbounded(token))
+      return loadRefusal(Code::Malformed, 1, quoteText(token), " has no place in a graph");
+    // The parser finds the end of a dialect's type or attribute without regard to comments.
+    if (groups.back().inDialect && gap.size() > 1 && gap.find_first_of("<>\"") != gap.npos)
+      return loadRefusal(Code::Malformed, 1, "a comment inside a type or an attribute has <, > ",
+                         "or a quotation mark, and may have none");
+    if (isOperation(token, next))
+      WAIOPS_TRY(startOperation(token));
+    if (groups.size() == 1 && isAlias(token) && next == "=") {
+      aliases.define(token);
+      addUniqued(1);
+    } else {
+      WAIOPS_TRY(aliases.take(token));
     }
+    follow(token);
+    previous = token;
+    return checkLimits();
+  }
+
+private:
+  /// What a bracket holds is a list of elements, which `,` and `=` divide.
+  struct Group {
+    char bracket = '{';
+    bool ofNumbers = false; ///< They are stored side by side, and not as attributes.
+    bool inDialect = false;
+    int64_t entries = 1;
+    bool isOurs = false; ///< It holds the parameters of one of the dialect's attributes.
+    const char *elementStart = nullptr;
+    int64_t elementParts = 0; ///< Those that may each be an attribute or a type.
+  };
+
+  bool isOperation(std::string_view token, std::string_view next) const {
+    if (groups.back().bracket != '{' || next == "=")
+      return false;
+    if (token[0] == '"')
+      return next == "(";
+    // A word may start with a number, which the lexer takes for a token of its own.
+    return isInWord(token[0]) && (token.find('.') != token.npos || token.ends_with("module") ||
+                                  token.ends_with("unrealized_conversion_cast"));
+  }
+
+  Status startOperation(std::string_view token) {
+    std::string_view name = token[0] == '"' ? token.substr(1, token.size() - 2) : token;
+    endElement();
+    groups.back().entries = 1;
+    if (groups.size() == 1)
+      aliases.endDefinition();
+    bool isOurs = name.starts_with("waiops.");
+    // The graph and its output are operations too.
+    if (isOurs && ++operations > ops::kMaxParts + 2)
+      return loadRefusal(Code::TooLarge, 5, "the graph has more than ", ops::kMaxParts,
+                         " operators, which is the most allowed");
+    if (isOurs && name != "waiops.graph")
+      spent += cost::kOperator;
+    else
+      startScope(cost::kOtherOperation);
     return ok();
   }
 
-  Status followBrackets(std::string_view token) {
-    if (isOneOf(token[0], "([{<") && ++depth > ops::kMaxNesting)
+  /// After this, a name that has been seen may be that of a new value.
+  void startScope(int64_t bytes) {
+    spent += bytes;
+    names.clear();
+  }
+
+  /// One that is stored as it is, and not as an attribute.
+  bool isPlainNumber(std::string_view token) const {
+    return (isDigit(token[0]) || token == "-") && (groups.back().ofNumbers || groups.back().isOurs);
+  }
+
+  void follow(std::string_view token) {
+    Group &group = groups.back();
+    if (token == "," || token == "=") {
+      endElement();
+      if (token == ",") {
+        longestList = std::max(longestList, ++group.entries);
+        spent += group.ofNumbers ? 0 : group.bracket == '(' ? cost::kOperand : cost::kEntry;
+      }
+    } else if (closes(token) && groups.size() > 1) {
+      endElement();
+      Group closed = group;
+      groups.pop_back();
+      if (closed.ofNumbers && closed.bracket == '[') // nested lists of numbers are one list
+        groups.back().entries = closed.entries;
+    } else if (isPlainNumber(token)) {
+      spent += token == "-" ? 0 : cost::kNumber;
+    } else if (group.ofNumbers && token == "[") {
+      groups.push_back({'[', true, group.inDialect, group.entries});
+    } else if (token[0] == '%') {
+      if (names.insert(token).second) {
+        spent += cost::kValueName;
+        ++values;
+      }
+    } else {
+      addToElement(token);
+    }
+  }
+
+  void addToElement(std::string_view token) {
+    Group &group = groups.back();
+    if (!group.elementStart)
+      group.elementStart = token.data();
+    if (opens(token) || token[0] == '"')
+      ++group.elementParts;
+
+    if (opens(token)) {
+      bool angled = token == "<";
+      bool ofNumbers =
+          angled && (previous == "dense" || previous == "array" || previous == "!waiops.tensor");
+      spent += cost::kBracket;
+      groups.push_back({.bracket = token[0],
+                        .ofNumbers = ofNumbers,
+                        .inDialect = group.inDialect || (angled && hasSigil(previous)),
+                        .isOurs = angled && (previous.starts_with("#waiops.") ||
+                                             (group.isOurs && previous == "="))});
+    } else if (token[0] == '^') {
+      startScope(cost::kBlock);
+    } else if (token[0] == '@') { // one element can hold any number of these
+      addUniqued(2);
+    } else if (token[0] == '"') {
+      spent += std::ssize(token);
+    } else if (group.bracket == '<' && (token[0] == 'x' || isDigit(token[0]))) {
+      spent += cost::kSide * std::ranges::count(token, 'x');
+    }
+  }
+
+  /// MLIR holds one of each attribute and type, so an element that is spelled as an earlier one
+  /// costs nothing more.
+  void endElement() {
+    Group &group = groups.back();
+    if (const char *start = std::exchange(group.elementStart, nullptr))
+      if (elements.insert(llvm::StringRef(start, previous.end() - start)).second)
+        addUniqued(std::max<int64_t>(1, group.elementParts));
+    group.elementParts = 0;
+  }
+
+  void addUniqued(int64_t parts) {
+    ++uniqued;
+    spent += cost::kUniqued * parts;
+  }
+
+  Status checkLimits() const {
+    constexpr int64_t kLongestList = 1 << 20;
+    constexpr int64_t kMostValues = 5 * ops::kMaxParts; // inputs, and four results of an operator
+    if (std::ssize(groups) - 1 > ops::kMaxNesting)
       return loadRefusal(Code::TooLarge, 1, "the MLIR nests more than ", ops::kMaxNesting,
                          " levels deep, which is the most allowed");
-    if (isOneOf(token[0], ")]}>") && depth > 0)
-      --depth;
-    if (token == "dense")
-      listed = 1;
-    else if (token == ">" || token == "=")
-      listed = 0;
-    else if (token == "," && listed > 0)
-      ++listed;
-    if (listed > kMostListedEntries)
-      return loadRefusal(Code::TooLarge, 1, "a dense list has more than ", kMostListedEntries,
-                         " entries; write it in hex, or as a resource");
+    if (longestList > kLongestList)
+      return loadRefusal(Code::TooLarge, 1, "a list has more than ", kLongestList,
+                         " entries; write a dense list in hex, or as a resource");
+    if (values > kMostValues)
+      return loadRefusal(Code::TooLarge, 5, "the MLIR names more than ", kMostValues,
+                         " values, which is the most that a graph can have");
+    if (uniqued > textBytes / kLeastBytesPerUniqued ||
+        spent + cost::kEntryInHand * longestList > textBytes * kMostCostPerByte)
+      return loadRefusal(Code::TooLarge, 1, "the MLIR has more operations, attributes and types ",
+                         "than a graph of its size can have");
     return ok();
   }
 
-  int64_t depth = 0, operations = 0;
-  int64_t listed = 0;                               ///< Entries so far, inside `dense<>`.
-  std::map<std::string_view, size_t> expandedBytes; ///< Of each alias.
-  size_t *defining = nullptr;                       ///< Among those.
-  size_t borrowedBytes = 0;                         ///< By that definition, from others.
+  int64_t textBytes, spent;
+  int64_t operations = 0, values = 0, uniqued = 0, longestList = 0;
+  std::vector<Group> groups{1}; ///< Those that are open, inside one for the whole text.
+  std::string_view previous;
+  llvm::DenseSet<llvm::StringRef> elements, names;
+  Aliases aliases;
 };
 
 } // namespace
@@ -118,10 +299,11 @@ private:
 Status checkMlirText(std::string_view text) {
   if (text.starts_with("ML\xefR"))
     return loadRefusal(Code::Malformed, 1, "it is MLIR bytecode, and must be text");
-  Scanner scanner;
+  Scanner scanner(text);
+  const char *gap = text.begin();
   for (std::string_view token = takeToken(text), next; !token.empty(); token = next) {
     next = takeToken(text);
-    WAIOPS_TRY(scanner.take(token, next));
+    WAIOPS_TRY(scanner.take({std::exchange(gap, token.end()), token.begin()}, token, next));
   }
   return ok();
 }

@@ -5,7 +5,7 @@
 
 namespace waiops {
 
-/// Refuses what would exhaust the parser's stack, or make it allocate far more than the text.
+/// Refuses what would exhaust the parser's stack, or cost it more than a graph of that size can.
 Status checkMlirText(std::string_view text);
 
 } // namespace waiops

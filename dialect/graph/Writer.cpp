@@ -86,10 +86,13 @@ std::string spellField(const ops::Field &field) {
 }
 
 /// With `tensors`, the lists that may be stored go there instead of into the text.
-std::string spellNode(const Node &node, size_t index, std::vector<NamedList> *tensors) {
+std::string spellNode(const Listing &listing, const Node &node, std::vector<NamedList> *tensors) {
+  size_t index = &node - listing.nodes.data();
+  auto spellOperand = [&](int tensor) { return quote(listing.tensors[tensor].name); };
   Object object;
   object.add("op", quote(nameOf(node.op)));
-  object.add("in", array(node.in, quote)).add("out", array(node.out, quote));
+  object.add("in", node.in.empty() ? array(node.operands, spellOperand) : array(node.in, quote));
+  object.add("out", array(node.out, quote));
   for (const ops::Field &field : ops::writtenFieldsOf(node.op)) {
     if (tensors && field.stored) {
       tensors->push_back(
@@ -110,9 +113,8 @@ std::string spellGraph(const Listing &listing, std::vector<NamedList> *tensors) 
   object.add("inputs", lines(listing.inputs, spellInput));
   if (!listing.scalars.empty())
     object.add("scalars", lines(listing.scalars, spellScalar));
-  size_t index = 0;
   object.add("ops", lines(listing.nodes,
-                          [&](const Node &node) { return spellNode(node, index++, tensors); }));
+                          [&](const Node &node) { return spellNode(listing, node, tensors); }));
   object.add("outputs", array(listing.outputs, quote));
   if (!listing.meta.empty())
     object.add("meta", listing.meta);

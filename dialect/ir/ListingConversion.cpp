@@ -62,7 +62,8 @@ public:
 
   void read(mlir::Operation &op) {
     Node &node = listing.nodes.emplace_back(Node{rulesOf(&op)});
-    resolve(op.getOperands(), node.operands, node.in);
+    for (mlir::Value operand : op.getOperands()) // `in` stays empty, as the reader leaves it
+      node.operands.push_back(numbers.at(operand));
     node.firstResult = int(listing.tensors.size());
     auto names = op.getAttrOfType<mlir::ArrayAttr>(kNamesAttr);
     for (auto [index, result] : llvm::enumerate(op.getResults())) {
@@ -171,6 +172,7 @@ Listing declarationsOf(GraphOp graph) {
 
 Result<Listing> listingOf(GraphOp graph) {
   Listing listing = declarationsOf(graph);
+  listing.nodes.reserve(graph.getBody()->getOperations().size());
   TensorReader reader(graph, listing);
   for (auto [input, argument] : llvm::zip_equal(listing.inputs, graph.getBody()->getArguments()))
     reader.define(argument, input.name);

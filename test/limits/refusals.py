@@ -1,14 +1,18 @@
 """A file under 16 MiB that is past a limit is refused within 256 MiB, whatever fills it.
 
+The few that docs/limits.md excepts are held to a looser figure.
 The processor time of each refusal is printed, and not judged.
 """
 
 # UNSUPPORTED: sanitized
 # RUN: env PYTHONPATH=%root/test/tools/Inputs %python -B %s Short
 
+import contextlib
 import ctypes
+import itertools
 import json
 import os
+import string
 import struct
 import subprocess
 import unittest
@@ -18,11 +22,12 @@ from pathlib import Path
 from programs import BLUR, ROW, ProgramTest, identity, npy
 
 FILE_BYTES = (16 << 20) - 4000
-MOST_KIB = 256 << 10
 STREAM = Path(__file__).resolve().parents[1] / "compatibility/Inputs/stream-1.bin"
 
 INPUT = '{"name":"x","channels":1,"lo":0,"hi":1,"max_h":1,"max_w":1}'
+UNSIZED = '{"name":"x","channels":1,"lo":0,"hi":1}'
 TERABYTES = '{"op":"pad","in":["x"],"out":["far"],"pad":[4000000,4000000,0,0]}'
+FAR = "%far = waiops.pad %x {pad = array<i64: 4000000, 4000000, 0, 0>} : (!t) -> !t"
 TENSOR = "!waiops.tensor<1, [0, 1]>"
 
 
@@ -46,7 +51,29 @@ def packed(text, tensors=None, data=b""):
 
 
 def mlir(body="", before=""):
-    return f"{before}\nwaiops.graph(%x: {TENSOR}) {{\n{body}\nwaiops.output %x : {TENSOR}\n}}"
+    sized = '#waiops.input<name = "x", max_h = 1, max_w = 1>'
+    frame = f"waiops.graph(%x: !t {sized}) {{\n{body}\nwaiops.output %x : !t\n}}"
+    return f"!t = {TENSOR}\n{before}\n{frame}"
+
+
+def numbered(pattern, separator=",", length=FILE_BYTES):
+    """Copies of `pattern`, each with a number of its own for "?", up to that length."""
+    count = length // len(pattern.replace("?", "1234567") + separator)
+    return separator.join(pattern.replace("?", str(n)) for n in range(10**6, 10**6 + count))
+
+
+def lists(length):
+    """Aliases of lists in which no two integers are equal."""
+    return numbered(f"#a?=[{','.join(f'?{n:02}' for n in range(100))}]", " ", length)
+
+
+def unequal(name, channels):
+    """The operators that make a tensor in which no two channels have the same bounds."""
+    rows = [1 + n * 7919 % 65521 for n in range(channels)]
+    return [
+        op("take", ["x"], f"{name}0", indices=[0] * channels),
+        op("rescale", [f"{name}0"], name, mul=rows, add=[-(n % m) for n, m in enumerate(rows)]),
+    ]
 
 
 def sealed(payload):
@@ -57,14 +84,29 @@ def sealed(payload):
 
 
 def zstandard(stated_bytes, blocks):
-    return b"\x28\xb5\x2f\xfd\x80\x58" + struct.pack("<I", stated_bytes) + blocks
+    """With the widest window, of 128 MiB."""
+    return b"\x28\xb5\x2f\xfd\x80\x88" + struct.pack("<I", stated_bytes) + blocks
+
+
+def raw(block):
+    return struct.pack("<I", len(block) << 3)[:3] + block
+
+
+def zeros(blocks, last=True):
+    """Of 128 KiB each."""
+    return b"\x02\x00\x10\x00" * (blocks - last) + b"\x03\x00\x10\x00" * last
 
 
 class Refusing(ProgramTest):
+    most_mib = 256
+
     def refused(self, pattern, name, content, *command):
         """The command gets the file's name last."""
         command = [*map(str, command or ("waiops", "check")), self.write(name, content)]
         self.assertLess(Path(name).stat().st_size, 16 << 20)
+        # A child starts with this process's peak as its own.
+        with contextlib.suppress(OSError):
+            Path("/proc/self/clear_refs").write_text("5")
         with self.subTest(pattern), subprocess.Popen(command, stderr=subprocess.PIPE) as child:
             message = child.stderr.read().decode(errors="replace")
             _, status, usage = os.wait4(child.pid, 0)
@@ -72,13 +114,23 @@ class Refusing(ProgramTest):
             print(f"{usage.ru_maxrss >> 10} MiB, {seconds:.2f} s: {message[-150:].strip()}")
             self.assertIn(os.waitstatus_to_exitcode(status), (2, 3))
             self.assertRegex(message, pattern)
-            self.assertLessEqual(usage.ru_maxrss, MOST_KIB)
+            self.assertLessEqual(usage.ru_maxrss, self.most_mib << 10)
 
     def vectors(self, pattern, text):
         self.refused(pattern, "v.jsonl", text, "waiops", "conform", "--device=interp")
 
+    def proof(self, nodes):
+        """With an overflow that waits for the last of the operators."""
+        last = json.loads(nodes[-1])["out"]
+        total = op("reduce", last, "total", kind="max", over="channels")
+        over = [op("clamp", ["total"], "two", lo=2), op("rescale", ["two"], "over", mul=[1 << 62])]
+        text = graph(",".join([*nodes, total, *over]), inputs=UNSIZED)
+        self.refused(f"overflow at load:8: op {len(nodes) + 2} ", "g.json", text)
+
     def suite(self, pattern, frame):
-        self.refused(pattern, "s.wais", sealed(b"WAIS" + frame), "waiops-run", "conform")
+        self.refused(
+            pattern, "s.wais", sealed(b"WAIS" + frame), "waiops-run", "conform", "--device=cpu"
+        )
 
     def settings(self, pattern, text):
         """As a tile table, and as the verifier's config."""
@@ -97,8 +149,7 @@ class Short(Refusing):
         decode = {"inputs": [{"shape": [65536, 1 << 20, 1 << 20], "data": [0]}], "expect": {}}
         line = {"id": "a", "graph": identity(1, 0, 1), "load": "ok", "decodes": [decode]}
         self.vectors(r"not a vector: decodes\[0\]: inputs\[0\]", line)
-        zeros = b"\x02\x00\x10\x00"  # a block of 128 KiB
-        self.suite("no possible size", zstandard(16000 << 17, zeros * 15999 + b"\x03" + zeros[1:]))
+        self.suite("no possible size", zstandard(16000 << 17, zeros(16000)))
         body = bytearray(STREAM.read_bytes()[:-4])
         body[7:15] = struct.pack("<ii", 1 << 30, 1 << 30)
         self.write("s.bin", bytes(body) + struct.pack("<I", zlib.crc32(body)))
@@ -119,12 +170,24 @@ class Short(Refusing):
 
     def test_mlir_that_stands_for_much_more(self):
         doubling = "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(60))
+        name = f'#n = ["{"n" * 100_000}"]'
+        wide = f"!w = !waiops.tensor<65536{', [0, 1]' * 65536}>"
+        dense = "waiops.fully_connected %w, %w {channels = 65536} : (!w, !w) -> !w\n"
+        spread = "%w = waiops.take %x {indices = array<i64: 0" + ", 0" * 65535 + ">} : (!t) -> !w\n"
         for pattern, text in [
             ("definition of another", mlir("", "#a0 = 0\n" + doubling)),
             ("'affine_map' has no place", "#a = affine_map<(d) -> (" + "-" * 500_000),
             ("'i16777215' has no place", "#a = 0 : i16777215"),
             ("has no place", "#a = " + "9" * 500_000),
             ("'#4000000000' has no place", mlir(f"waiops.output %x#4000000000 : {TENSOR}")),
+            ("has no place", "!a = tensor<?" + "x1" * 500_000),
+            ("a comment inside", "!a = !waiops.tensor<1 //> #a = " + "[" * 500_000 + "\n>"),
+            ("a name has 100000", mlir("waiops.abs %x {names = #n} : (!t) -> !t\n" * 10_000, name)),
+            (
+                "but got '...'",
+                mlir(f"%y = waiops.abs %x : (!t) -> (({'!w, ' * 50_000}!w) -> ())", wide),
+            ),
+            ("pairs of channels", mlir(spread + dense * 200, wide)),
             ("splats and aliases", "module attributes {w.w = dense<1> : tensor<2000000000xi8>} {}"),
         ]:
             self.refused(pattern, "g.mlir", text)
@@ -141,6 +204,17 @@ class Short(Refusing):
         inputs = ",".join(json.dumps({"name": name} | most) for name in "xw")
         dense = op("fully_connected", ["x", "w"], "y", channels=32768)
         self.refused("overflow at load:8", "g.json", graph(dense, inputs=inputs))
+
+    def test_a_suite_whose_entries_share_one_list(self):
+        count = 200_000
+        root = struct.pack("<I8Hi4I", 20, 14, 12, 0, 4, 4, 4, 8, 0, 16, 8, 8, 0, count)
+        offsets = range(4 * count, 0, -4)
+        entries = struct.pack(f"<{count}I", *(offset + 16 for offset in offsets))
+        entry = struct.pack("<8HiIII", 14, 12, 4, 4, 8, 4, 4, 0, 16, 12 + 4 * count, 4, count)
+        sites = struct.pack(f"<{count}I", *offsets) + bytes(8)
+        contents = root + entries + entry + sites
+        blocks = [raw(contents[at : at + 65536]) for at in range(0, len(contents), 65536)]
+        self.suite("its lists overlap", zstandard(len(contents), b"".join(blocks) + b"\1\0\0"))
 
 
 class Full(Refusing):
@@ -183,10 +257,94 @@ class Full(Refusing):
         nodes += [op("rescale", ["x"], "over", mul=[1 << 62])]
         self.refused("overflow at load:8", "g.json", graph(",".join(nodes), inputs=wide))
 
+    def test_an_overflow_after_the_slowest_rules(self):
+        start = [*unequal("u", 65536), op("rescale", ["u"], "v", mul=[1 << 40], add=[1 << 57])]
+        for name, operands, fields in [
+            ("isqrt", ["v"], {}),
+            ("div", ["v", "v"], {"round": "half_even"}),
+            (
+                "table",
+                ["u"],
+                {"origin": -30000, "frac": 2, "values": [0, 1] * 13000 + [-(1 << 63)]},
+            ),
+            ("bucketize", ["u"], {"thresholds": list(range(-99, 100)) + [99] * 20_000}),
+        ]:
+            self.proof(start + [op(name, operands, f"y{n}", **fields) for n in range(250)])
+
+    def test_an_overflow_after_reading_one_tensor_65000_times(self):
+        merges = [
+            ("pixel_shuffle", {"factor": 256}),
+            ("reduce", {"kind": "sum", "over": "channels"}),
+        ]
+        nodes = [op(merges[n % 2][0], ["u"], f"y{n}", **merges[n % 2][1]) for n in range(65000)]
+        self.proof(unequal("u", 65536) + nodes)
+
+    def test_an_overflow_while_16_million_intervals_wait(self):
+        nodes = [op("rescale", ["u"], f"y{n}", add=[n]) for n in range(250)]
+        nodes += [op("take", [f"y{n}"], f"z{n}", indices=[0]) for n in range(250)]
+        self.proof(unequal("u", 65536) + nodes + [op("concat", [f"z{n}" for n in range(250)], "z")])
+        nodes = [op("rescale", [f"y{n}"], f"y{n + 1}", add=[1]) for n in range(126)]
+        nodes += [op("add", [f"y{126 + n}", f"y{126 - n}"], f"y{127 + n}") for n in range(126)]
+        self.proof(unequal("y0", 65536) + nodes)
+
+    def test_an_overflow_after_a_billion_unequal_pairs(self):
+        for inputs, outputs, count in (32768, 32768, 1), (65536, 1, 16384):
+            dense = [
+                op("fully_connected", ["u", "w"], f"y{n}", channels=outputs) for n in range(count)
+            ]
+            self.proof(unequal("u", inputs) + unequal("w", outputs) + dense)
+        nodes = [op("apply", ["u", "u"], f"y{n}", groups=1024) for n in range(250)]
+        self.proof(unequal("u", 65536) + nodes)
+
+    def test_mlir_of_many_small_things(self):
+        many = "more operations, attributes and types"
+        for pattern, make in [
+            (many, lambda: "module{}" * (FILE_BYTES // 8)),
+            (many, lambda: numbered("#a?=?", " ")),
+            (many, lambda: numbered("#a?=[" + ",".join(f'"?{n}"' for n in range(999)) + "]", " ")),
+            (many, lambda: '"builtin.module"() ({' + numbered("^b?:", "")),
+            (many, lambda: "#a = @a" + numbered("::@a?", "")),
+            ("names more than", lambda: mlir(f"waiops.output {numbered('%a?#9')}")),
+            ("a list has more", lambda: "#a = dense<" + ("[" + "0," * 500_000) * 16),
+        ]:
+            self.refused(pattern, "g.mlir", make())
+
+    def test_mlir_that_is_parsed_before_it_is_refused(self):
+        concat = f"waiops.concat {'%x,' * 65535}%x : ({'!t,' * 65535}!t) -> !waiops.tensor<65536>\n"
+        rescale = "%y? = waiops.rescale %x {mul = array<i64: ?>, add = array<i64: -?>, index = ?, "
+        rescale += 'names = ["y?"]} : (!t) -> !waiops.tensor<1, [-?, ?]> loc("f":?:1)'
+        for make in [
+            lambda: mlir(FAR, "\n" * FILE_BYTES),
+            lambda: mlir(FAR, lists(10_000_000)),
+            lambda: mlir(FAR, numbered("#a?=array<i64:?" + ",0" * 500_000 + ">", " ")),
+            lambda: mlir(FAR, numbered("#a?=" + "[" * 30 + "?" + "]" * 30, " ", 2_500_000)),
+            lambda: mlir(concat * 42 + FAR),
+            lambda: mlir(numbered(rescale, "\n", 12_600_000) + FAR),
+        ]:
+            self.refused("too_large at load:7", "g.mlir", make())
+
+    def test_the_densest_mlir_that_is_printed_reaches_the_parser(self):
+        names = map(
+            "".join,
+            itertools.product(string.ascii_letters, *[string.ascii_letters + string.digits] * 3),
+        )
+        splits = [
+            {"op": "subpos_split", "in": ["u"], "out": [*itertools.islice(names, 4)]}
+            for _ in range(65535)
+        ]
+        inputs = [{"name": next(names), "channels": 1, "lo": 0, "hi": n} for n in range(65535)]
+        dense = identity(2, 0, 1, ops=[json.loads(op("rescale", ["x"], "u", add=[0, 1])), *splits])
+        dense["inputs"] += inputs
+        self.call("waiops-translate", self.write("g.json", dense), "--import-graph", "-o", "g.mlir")
+        del splits, inputs, dense
+        self.refused("line 1, column 1", "g.mlir", b"?" + Path("g.mlir").read_bytes())
+
     def test_vectors(self):
         line = '{"id":"a","graph":"","load":"ok",%s}'
         tensor = '"decodes":[{"inputs":[{"shape":[1,4000000,4000000],"data":[...]}]}]'
         self.vectors(r"inputs\[0\]", filled(line % tensor, "0"))
+        twice = line % '"decodes":[{"inputs":[{"shape":[1,1,1],"data":[0]},%d],"expect":{}}]'
+        self.vectors(r"inputs\[1\]", twice % twice.index('{"shape"'))
         self.vectors("1048576 JSON values", filled(line % '"bounds":[...]', "0"))
         self.vectors(":1: not a vector", "0\n" * (FILE_BYTES // 2))
 
@@ -198,6 +356,13 @@ class Full(Refusing):
 
     def test_a_suite_that_states_more_than_it_holds(self):
         self.suite("cannot be decompressed", zstandard(2_000_000_000, b"\xff" * FILE_BYTES))
+        for pattern, root, end in [
+            ("cannot be decompressed", 20, b"\xff" * 4),
+            ("cannot be decompressed", 20, zeros(1_000_000)),
+            ("its structure is wrong", 0, zeros(1)),
+        ]:
+            blocks = raw(struct.pack("<I", root).ljust(1 << 17, b"\0")) * 70 + zeros(15929, False)
+            self.suite(pattern, zstandard(16000 << 17, blocks + end))
 
     def test_a_bundle_that_lists_one_variant_four_million_times(self):
         count = FILE_BYTES // 4
@@ -209,6 +374,25 @@ class Full(Refusing):
             offsets += struct.pack(f"<{len(some)}I", *some)
         bundle = sealed(root + bytes(offsets) + struct.pack("<HHi", 4, 4, 4))
         self.refused("its lists overlap", "b.waib", bundle)
+
+
+class Excepted(Refusing):
+    most_mib = 420
+
+    def test_mlir_at_its_limits_on_values_and_attributes(self):
+        uses = numbered("%a?#9", length=12 * 327_000)
+        body = f"waiops.output {uses} : {'!t,' * 326_999}!t"
+        self.refused("undeclared SSA value", "g.mlir", mlir(body, lists(8_000_000)))
+
+    def test_16_million_intervals_that_wait_for_one_operand(self):
+        nodes = [op("rescale", ["u"], f"y{n}", add=[n]) for n in range(250)]
+        nodes += [op("take", [f"y{n}"], f"t{n}", indices=[0]) for n in range(250)]
+        nodes += [
+            op("concat", [f"t{n}" for n in range(250)], "t"),
+            op("take", ["t"], "w", indices=[0]),
+        ]
+        nodes += [op("fully_connected", [f"y{n}", "w"], f"z{n}", channels=1) for n in range(250)]
+        self.proof(unequal("u", 65536) + nodes)
 
 
 unittest.main()

@@ -187,6 +187,16 @@ TEST(FromMlir, GivesTheCodeThatAFileWould) {
   EXPECT_THAT(verdict(Graph::fromMlir("module {}")), HasSubstr("must have one waiops.graph"));
 }
 
+TEST(FromMlir, HoldsAnOperatorToTheBoundsThatItDeclares) {
+  auto declaring = [](std::string_view bound) {
+    return verdict(Graph::fromMlir(joinText(
+        "!x = !waiops.tensor<1, [-9, 3]> !y = !waiops.tensor<1, ", bound,
+        ">\nwaiops.graph(%x: !x) { %y = waiops.abs %x : (!x) -> !y waiops.output %y : !y }")));
+  };
+  EXPECT_EQ(declaring("[-1, 9]"), "ok");
+  EXPECT_THAT(declaring("[0, 8]"), StartsWith("unproven at load:8: line 2"));
+}
+
 TEST(FromMlir, TakesOnlyAJsonObjectForMeta) {
   for (const char *meta : {R"(meta = "[]")", R"(meta = "{}, \"max_elems\": 1")"})
     EXPECT_THAT(verdict(Graph::fromMlir(mlirText("thresholds = dense<1> : tensor<1xi8>", meta))),
