@@ -2,7 +2,8 @@
  *
  * Each sample is reshape, bind, submit and wait, from host memory to host memory with the range
  * check, and then from tensor to tensor. round_trip_peer.py times the same work in PyTorch.
- * If the output has the input's shape, two models of the bundle then feed each other. */
+ * If the output has the input's shape, two models of the bundle then feed each other.
+ * If the graph has state, tensor to tensor is timed again with `durable_state`. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,11 +88,14 @@ static void measure(const char *name, waiops_session *first, waiops_session *sec
   printf("%-20s median %.1f us, p95 %.1f us\n", name, times[count / 2], times[count * 95 / 100]);
 }
 
-static waiops_session *openSession(waiops_device *device, const waiops_bundle *bundle) {
+static waiops_session *openSession(waiops_device *device, const waiops_bundle *bundle,
+                                   int durable) {
   waiops_model *model;
   waiops_session *session;
+  waiops_session_options options = WAIOPS_INIT(waiops_session_options);
+  options.durable_state = durable;
   check(waiops_model_load(device, bundle, NULL, &model));
-  check(waiops_session_create(model, NULL, &session));
+  check(waiops_session_create(model, &options, &session));
   waiops_model_release(model);
   return session;
 }
@@ -104,7 +108,9 @@ int main(int argc, char **argv) {
   waiops_value_info input = WAIOPS_INIT(waiops_value_info);
   check(waiops_bundle_open_file(argv[1], &bundle));
   check(waiops_bundle_value_info(bundle, WAIOPS_ROLE_INPUT, 0, &input));
-  waiops_session *session = openSession(device, bundle);
+  waiops_bundle_info info = WAIOPS_INIT(waiops_bundle_info);
+  check(waiops_bundle_describe(bundle, &info));
+  waiops_session *session = openSession(device, bundle, 0);
 
   waiops_shape in = {input.channels, strtol(argv[2], NULL, 10), strtol(argv[3], NULL, 10)}, out;
   check(waiops_session_reshape(session, &in, 1, NULL, 0));
@@ -120,13 +126,19 @@ int main(int argc, char **argv) {
   check(waiops_tensor_write(tensors[0], &in, &buffers[0]));
   measure("tensor to tensor", session, NULL, in, buffers, tensors);
   check(waiops_tensor_read(tensors[1], &again));
-  if (memcmp(again.data, buffers[1].data, again.size_bytes) != 0)
+  if (info.state_count == 0 && memcmp(again.data, buffers[1].data, again.size_bytes) != 0)
     errx(1, "the two ways give different outputs");
   if (memcmp(&in, &out, sizeof in) == 0) {
-    waiops_session *second = openSession(device, bundle);
+    waiops_session *second = openSession(device, bundle, 0);
     waiops_tensor *handed[2] = {tensors[1], tensors[1]};
     measure("two models, chained", session, second, in, buffers, handed);
     waiops_session_release(second);
+  }
+
+  if (info.state_count != 0) {
+    waiops_session *durable = openSession(device, bundle, 1);
+    measure("with durable state", durable, NULL, in, buffers, tensors);
+    waiops_session_release(durable);
   }
 
   waiops_tensor_release(tensors[0]);

@@ -2,12 +2,11 @@
 
 #include "host/files/Text.h"
 #include "runtime/core/File.h"
+#include "runtime/core/HostLimits.h"
 #include "tools/Console.h"
 
 #include <cstdlib>
 #include <set>
-
-#include <sched.h>
 
 namespace waiops::tools {
 namespace {
@@ -68,11 +67,6 @@ Result<std::vector<Mode>> Options::chosenModes() const {
   return std::vector(chosen.begin(), chosen.end());
 }
 
-unsigned Options::chosenThreads() const {
-  if (threads != 0)
-    return threads;
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
+unsigned Options::chosenThreads() const { return threads != 0 ? threads : usableCores(); }
 
 } // namespace waiops::tools

@@ -1,6 +1,7 @@
 #include "host/files/Y4m.h"
 
 #include "host/files/Text.h"
+#include "runtime/core/Signature.h"
 
 #include <algorithm>
 
@@ -11,7 +12,6 @@ using Chroma = VideoFormat::Chroma;
 
 constexpr std::string_view kMagic = "YUV4MPEG2";
 constexpr size_t kLongestLine = 1024, kMostFrames = size_t{1} << 20;
-constexpr int64_t kLongestSide = int64_t{1} << 26;
 
 struct Sampling {
   std::string_view tag, name;
@@ -61,9 +61,9 @@ Result<VideoFormat> readHeader(std::string_view line) {
   }
   if (format.height < 1 || format.width < 1)
     return bad("its Y4M header needs a positive W and H");
-  if (std::max(format.height, format.width) > kLongestSide)
+  if (std::max(format.height, format.width) > kMaxSideLength)
     return Failure{Code::TooLarge, joinText("its frames are ", format.height, "x", format.width,
-                                            ", and the longest side allowed is ", kLongestSide)};
+                                            ", and the longest side allowed is ", kMaxSideLength)};
   return format;
 }
 

@@ -1,7 +1,7 @@
 #include "runtime/api/BandedDecode.h"
 
+#include "runtime/core/HostLimits.h"
 #include "runtime/core/Text.h"
-#include "runtime/cpu/Processor.h"
 
 #include <algorithm>
 #include <cstring>
@@ -77,7 +77,7 @@ BandedDecode::BandedDecode(Bands chosen, const fb::VariantT &variant, Executor &
   none.inputs.resize(inputs.size());
   none.outputs.resize(outputs.size());
   if (variant.machine_code.empty())
-    copiers.emplace(std::min(kMostCopiers, cpu::usableCores()));
+    copiers.emplace(std::min(kMostCopiers, usableCores()));
 }
 
 void BandedDecode::copyPlanes(uint8_t *to, int64_t toStride, const uint8_t *from,

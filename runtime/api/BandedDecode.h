@@ -59,8 +59,8 @@ private:
   bool poison;
   std::vector<WholeTensor> inputs, outputs;
   Attachments none;
-  /// A GPU's executor has no threads to lend, and one would take longer to copy a band than the GPU
-  /// takes to decode it.
+  /// A GPU's executor has no threads to lend, and one thread would take longer to copy a band than
+  /// the GPU takes to decode it.
   std::optional<cpu::ThreadPool> copiers;
 };
 

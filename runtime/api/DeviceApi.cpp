@@ -1,5 +1,6 @@
 // The C API's contexts and devices.
 #include "runtime/api/Boundary.h"
+#include "runtime/core/HostLimits.h"
 #include "runtime/core/Text.h"
 #include "runtime/cpu/CpuBackend.h"
 #include "runtime/cpu/Processor.h"
@@ -107,7 +108,7 @@ waiops_status waiops_cpu_info(waiops_device_info *info) {
                               .target_json = processor->targetJson.c_str(),
                               .quirks = "",
                               .memory_bytes = processor->memoryBytes,
-                              .compute_units = cpu::usableCores()});
+                              .compute_units = usableCores()});
   });
 }
 
@@ -127,6 +128,10 @@ void waiops_device_release(waiops_device *device) { delete device; }
 
 const char *waiops_device_target(const waiops_device *device) {
   return device ? device->targetJson.c_str() : nullptr;
+}
+
+int waiops_device_is_lost(const waiops_device *device) {
+  return device && device->backend->isLost();
 }
 
 waiops_status waiops_device_supports(const waiops_device *device, const char *target) {

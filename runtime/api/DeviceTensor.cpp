@@ -14,16 +14,26 @@ uint64_t TensorValue::bytes() const {
   return (pitch != 0 ? pitch : shape.channels) * shape.height * shape.width * type.bytes;
 }
 
+Status TensorValue::copyToHost() {
+  if (hostCopy)
+    return ok();
+  auto copy = std::make_unique_for_overwrite<uint8_t[]>(bytes());
+  WAIOPS_TRY(memory->read({copy.get(), bytes()}));
+  hostCopy = std::move(copy);
+  return ok();
+}
+
 Status TensorValue::read(const HostView &to) const {
-  std::vector<uint8_t> stored(bytes());
-  WAIOPS_TRY(memory->read(stored));
+  TensorValue copied = *this;
+  WAIOPS_TRY(copied.copyToHost());
+  const uint8_t *elements = copied.hostCopy.get();
+  std::vector<uint8_t> dense;
   if (pitch != 0) {
-    std::vector<uint8_t> dense(shape.elements() * type.bytes);
-    encodePixels({stored.data(), type.bytes, shape, pitch}, std::nullopt, {type.bytes},
-                 dense.data(), 0);
-    stored = std::move(dense);
+    dense.resize(shape.elements() * type.bytes);
+    encodePixels({elements, type.bytes, shape, pitch}, std::nullopt, {type.bytes}, dense.data(), 0);
+    elements = dense.data();
   }
-  decodeElements(stored.data(), {type.bytes, offset}, to);
+  decodeElements(elements, {type.bytes, offset}, to);
   return ok();
 }
 

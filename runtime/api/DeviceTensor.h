@@ -19,6 +19,8 @@ struct TensorValue {
   ValueRange bound;
   std::optional<Placement> placement; ///< For an application's buffer.
   int64_t pitch = 0;                  ///< As an Attachment's.
+  /// If set, the same bytes as in `memory`. They outlast a device that is lost.
+  std::shared_ptr<const uint8_t[]> hostCopy;
 
   explicit operator bool() const { return memory != nullptr; }
   /// What it takes of its memory. Not for an application's buffer.
@@ -27,6 +29,8 @@ struct TensorValue {
   /// Not for an application's buffer. The view's type must hold the bound.
   Status read(const HostView &to) const;
   Result<std::vector<int64_t>> elements() const;
+  /// Not for an application's buffer. Sets `hostCopy`, unless it is set.
+  Status copyToHost();
 };
 
 /// What a decode makes of the tensor at this port, but with no memory yet.

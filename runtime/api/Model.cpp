@@ -38,7 +38,7 @@ Result<bool> loadAndTest(const std::shared_ptr<Model> &model, const ModelOptions
   Result<Target> target = targetFromJson(model->variant->target);
   if (!target)
     return Failure{Code::NoDevice, "its target is unknown here (" + target.failure().message + ")"};
-  // The commands, the codec and Python know an ordinary reason by "it needs".
+  // waiops.h promises these first words.
   if (std::string missing = model->backend->lacks(*target); !missing.empty())
     return Failure{Code::NoDevice, "it needs " + missing};
   if ((target->backend == Target::Backend::Cpu) == model->variant->machine_code.empty())

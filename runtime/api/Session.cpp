@@ -57,9 +57,26 @@ Session::Session(std::shared_ptr<Model> loaded, const SessionOptions &options)
 Result<std::unique_ptr<Session>> Session::create(std::shared_ptr<Model> model,
                                                  SessionOptions options) {
   options.executor.frugal = options.memoryCap.has_value();
+  if (model->backend->target().backend == Target::Backend::Cpu)
+    options.durableState = false; // Its memory is the host's already.
   std::unique_ptr<Session> session(new Session(std::move(model), options));
   WAIOPS_ASSIGN(session->executor, session->model->program->createExecutor(options.executor));
   return session;
+}
+
+const std::string &Session::resultName(size_t number) const {
+  size_t outputs = boundOutputs.size();
+  return number < outputs ? signature.outputs[number]->name : stateInput(number - outputs).name;
+}
+
+ValueRange Session::resultBound(size_t number) const {
+  size_t outputs = boundOutputs.size();
+  return number < outputs ? boundOf(*signature.outputs[number])
+                          : boundOf(stateInput(number - outputs));
+}
+
+const DeviceTensor *Session::resultTensor(size_t number) const {
+  return number < boundOutputs.size() ? boundOutputs[number].tensor.get() : nullptr;
 }
 
 Status Session::requireIdle() const {
@@ -281,14 +298,13 @@ Result<std::shared_ptr<DeviceMemory>> Session::memoryForResult(size_t number, ui
   return pools[number].take(*model->backend, bytes);
 }
 
-Status Session::attachOutput(size_t number, const Shape &shape, ValueRange bound,
-                             const DeviceTensor *tensor) {
+Status Session::attachOutput(size_t number) {
   const fb::PortT &port = *variant.outputs[number];
   TensorValue &held = heldOutputs[number];
-  if (tensor && tensor->isApplications) {
+  if (const DeviceTensor *tensor = resultTensor(number); tensor && tensor->isApplications) {
     held = tensor->value();
   } else {
-    held = resultAt(port, shape, bound);
+    held = resultAt(port, shapes->result(number), resultBound(number));
     WAIOPS_ASSIGN(held.memory, memoryForResult(number, held.bytes()));
   }
   attachments.outputs[number] = attachmentOf(held, wrappingDifference(port.offset, held.offset));
@@ -324,15 +340,11 @@ Status Session::stage() {
     }
     WAIOPS_TRY(attachInput(stateInputs[index], std::move(state)));
   }
-  for (size_t index = 0; index < boundOutputs.size(); ++index) {
-    attachments.outputs[index] = {};
-    if (const DeviceTensor *tensor = boundOutputs[index].tensor.get())
-      WAIOPS_TRY(
-          attachOutput(index, shapes->outputs[index], boundOf(*signature.outputs[index]), tensor));
+  for (size_t number = 0; number < heldOutputs.size(); ++number) {
+    attachments.outputs[number] = {};
+    if (staysOnDevice(number))
+      WAIOPS_TRY(attachOutput(number));
   }
-  for (size_t index = 0; index < states.size(); ++index)
-    WAIOPS_TRY(attachOutput(boundOutputs.size() + index, shapes->nextStates[index],
-                            boundOf(stateInput(index)), nullptr));
   return ok();
 }
 
@@ -364,6 +376,10 @@ Status Session::collect() {
     if (stray)
       return refuse(*stray);
   }
+  std::span nextStates = std::span(heldOutputs).subspan(boundOutputs.size());
+  for (TensorValue &state : nextStates)
+    WAIOPS_TRY(makeDurable(state));
+
   for (size_t index = 0; index < boundOutputs.size(); ++index) {
     if (const Binding &bound = boundOutputs[index]; bound.tensor)
       bound.tensor->setValue(heldOutputs[index]);
@@ -371,7 +387,7 @@ Status Session::collect() {
       decodeElements((banded ? banded->output(index) : executor->output(index)).data(),
                      encodingOf(*variant.outputs[index]), bound.view, *executor);
   }
-  std::ranges::copy(std::span(heldOutputs).subspan(boundOutputs.size()), states.begin());
+  std::ranges::copy(nextStates, states.begin());
   return ok();
 }
 

@@ -11,6 +11,7 @@ struct SessionOptions {
   std::optional<uint64_t> memoryCap;
   ExecutorOptions executor;
   Progress progress;
+  bool durableState = false;
 };
 
 struct MemoryNeeds {
@@ -64,6 +65,15 @@ private:
   }
   const fb::InputT &stateInput(size_t index) const { return *signature.inputs[stateInputs[index]]; }
 
+  /// Results are numbered as the variant's output ports: the outputs, and then the next states.
+  const std::string &resultName(size_t number) const;
+  ValueRange resultBound(size_t number) const;
+  /// Null for a state, and for an output that goes to the host.
+  const DeviceTensor *resultTensor(size_t number) const;
+  bool staysOnDevice(size_t number) const {
+    return number >= boundOutputs.size() || resultTensor(number);
+  }
+
   Status requireIdle() const;
   Status requireShapes() const;
   Status requireBindable(size_t index, size_t count, std::string_view what) const;
@@ -90,11 +100,12 @@ private:
   Status requireFits(size_t number, const TensorValue &value) const;
   Status encodeInput(size_t number, const Shape &shape, const HostView &from, void *to) const;
   Result<TensorValue> uploadState(size_t index, const Shape &shape, const HostView &from) const;
+  /// Is called on each value before a state takes it.
+  Status makeDurable(TensorValue &state) const;
   Status attachInput(size_t number, TensorValue value);
   /// The inputs and the earlier outputs must have been attached.
   Result<std::shared_ptr<DeviceMemory>> memoryForResult(size_t number, uint64_t bytes);
-  Status attachOutput(size_t number, const Shape &shape, ValueRange bound,
-                      const DeviceTensor *tensor);
+  Status attachOutput(size_t number);
   /// Gives every port its memory, and fills the inputs that come from the host.
   Status stage();
   Failure refuse(StrayInput stray) const;

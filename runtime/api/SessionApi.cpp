@@ -32,7 +32,8 @@ waiops_status waiops_session_create(waiops_model *model, const waiops_session_op
     WAIOPS_ASSIGN(auto given, readStruct(options));
     SessionOptions own{
         .executor = {.poison = given.poison != 0, .callerWorkspace = given.caller_workspace != 0},
-        .progress = {given.progress, given.progress_data}};
+        .progress = {given.progress, given.progress_data},
+        .durableState = given.durable_state != 0};
     if (given.memory_cap != 0)
       own.memoryCap = given.memory_cap;
     if (given.timeout_ms != 0)

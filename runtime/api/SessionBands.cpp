@@ -45,7 +45,7 @@ Status Session::stageWhole(size_t number, const TensorValue &value) {
 
 Status Session::stageBands() {
   for (size_t index = 0; index < boundOutputs.size(); ++index)
-    WAIOPS_TRY(requireOwn(boundOutputs[index].tensor.get(), signature.outputs[index]->name));
+    WAIOPS_TRY(requireOwn(resultTensor(index), resultName(index)));
   for (size_t index = 0; index < passedInputs.size(); ++index) {
     size_t number = passedInputs[index];
     const Binding &bound = boundInputs[index];
@@ -65,22 +65,17 @@ Status Session::stageBands() {
 
 Status Session::runBands() {
   WAIOPS_TRY(banded->run(options.progress));
-  size_t outputs = boundOutputs.size();
-  for (size_t port = 0; port < heldOutputs.size(); ++port) {
-    if (port < outputs && !boundOutputs[port].tensor)
+  for (size_t number = 0; number < heldOutputs.size(); ++number) {
+    if (!staysOnDevice(number))
       continue;
-    ValueRange bound =
-        port < outputs ? boundOf(*signature.outputs[port]) : boundOf(stateInput(port - outputs));
     Result<TensorValue> value =
-        uploadValue(*model->backend, banded->output(port), shapes->result(port),
-                    encodingOf(*variant.outputs[port]), bound);
+        uploadValue(*model->backend, banded->output(number), shapes->result(number),
+                    encodingOf(*variant.outputs[number]), resultBound(number));
     if (!value)
-      return Failure{
-          value.failure().code,
-          joinText("'",
-                   port < outputs ? signature.outputs[port]->name : stateInput(port - outputs).name,
-                   "' must stay whole on the device: ", value.failure().message)};
-    heldOutputs[port] = std::move(*value);
+      return Failure{value.failure().code,
+                     joinText("'", resultName(number),
+                              "' must stay whole on the device: ", value.failure().message)};
+    heldOutputs[number] = std::move(*value);
   }
   return ok();
 }

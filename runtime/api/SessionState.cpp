@@ -76,6 +76,10 @@ Result<TensorValue> Session::uploadState(size_t index, const Shape &shape,
   return uploadValue(*model->backend, bytes, shape, encoding, boundOf(stateInput(index)));
 }
 
+Status Session::makeDurable(TensorValue &state) const {
+  return options.durableState ? state.copyToHost() : ok();
+}
+
 Status Session::readState(size_t index, const HostBuffer &buffer) {
   WAIOPS_TRY(requireStateValue(index));
   const fb::InputT &input = stateInput(index);
@@ -87,7 +91,9 @@ Status Session::readState(size_t index, const HostBuffer &buffer) {
 Status Session::writeState(size_t index, const Shape &shape, const HostBuffer &buffer) {
   WAIOPS_TRY(checkStateShape(index, shape));
   WAIOPS_ASSIGN(HostView view, viewOf(buffer, shape, Access::Read, stateInput(index).name));
-  WAIOPS_ASSIGN(states[index], uploadState(index, shape, view));
+  WAIOPS_ASSIGN(TensorValue value, uploadState(index, shape, view));
+  WAIOPS_TRY(makeDurable(value));
+  states[index] = std::move(value);
   return ok();
 }
 
@@ -108,6 +114,7 @@ Status Session::setState(size_t index, const DeviceTensor &tensor) {
     HostView view = HostView::dense({}, elements.data(), value.shape.elements());
     WAIOPS_ASSIGN(value, uploadState(index, value.shape, view));
   }
+  WAIOPS_TRY(makeDurable(value));
   states[index] = std::move(value);
   return ok();
 }
@@ -172,6 +179,7 @@ Status Session::restoreState(std::span<const uint8_t> saved) {
       return damaged();
     HostView view = HostView::dense(savedType(stateInput(index)), rest.data(), shape.elements());
     WAIOPS_ASSIGN(restored[index], uploadState(index, shape, view));
+    WAIOPS_TRY(makeDurable(restored[index]));
     rest = rest.subspan(bytes);
   }
   if (!rest.empty())

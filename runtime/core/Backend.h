@@ -104,6 +104,8 @@ public:
   virtual Result<std::shared_ptr<DeviceMemory>> allocate(uint64_t bytes) = 0;
   /// Whether a Code::DeviceFailed may be put down to one variant, and the next be tried.
   virtual bool allowsFallback() = 0;
+  /// Whether it has failed for good, and its memory is gone.
+  virtual bool isLost() { return false; }
 };
 
 } // namespace waiops

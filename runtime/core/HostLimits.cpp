@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <fstream>
 #include <set>
+#include <thread>
 
+#include <sched.h>
 #include <unistd.h>
 
 namespace waiops {
@@ -63,6 +65,14 @@ const HostLimits &hostLimits() {
     return found;
   }();
   return limits;
+}
+
+uint32_t usableCores() {
+  cpu_set_t allowed;
+  uint32_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
+                       ? CPU_COUNT(&allowed)
+                       : std::thread::hardware_concurrency();
+  return std::clamp<uint64_t>(cores, 1, hostLimits().cores);
 }
 
 } // namespace waiops

@@ -18,4 +18,7 @@ HostLimits cgroupLimits(const std::string &root = "");
 /// The same, with no more memory than the machine has. It is read once.
 const HostLimits &hostLimits();
 
+/// The cores that the process may run on, and has the time for; at least 1.
+uint32_t usableCores();
+
 } // namespace waiops

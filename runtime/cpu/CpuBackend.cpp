@@ -1,5 +1,6 @@
 #include "runtime/cpu/CpuBackend.h"
 
+#include "runtime/core/HostLimits.h"
 #include "runtime/core/Text.h"
 #include "runtime/cpu/Processor.h"
 #include "runtime/cpu/Program.h"

@@ -5,9 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
-#include <thread>
 
-#include <sched.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
 #elif defined(__aarch64__)
@@ -71,14 +69,6 @@ Result<const Processor *> hostProcessor() {
   if (!processor)
     return Failure{Code::NoDevice, "native code needs x86-64, or AArch64 with dot products"};
   return &*processor;
-}
-
-uint32_t usableCores() {
-  cpu_set_t allowed;
-  uint32_t cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                       ? CPU_COUNT(&allowed)
-                       : std::thread::hardware_concurrency();
-  return std::clamp<uint64_t>(cores, 1, hostLimits().cores);
 }
 
 } // namespace waiops::cpu

@@ -15,7 +15,4 @@ struct Processor {
 /// Code::NoDevice if no target fits it.
 Result<const Processor *> hostProcessor();
 
-/// The cores that the process may run on, and has the time for; at least 1.
-uint32_t usableCores();
-
 } // namespace waiops::cpu

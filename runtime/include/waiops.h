@@ -146,6 +146,8 @@ WAIOPS_API waiops_status waiops_cpu_info(waiops_device_info *info);
 WAIOPS_API waiops_status waiops_device_open_cpu(const waiops_device_options *options,
                                                 waiops_device **device);
 WAIOPS_API void waiops_device_release(waiops_device *device);
+/* Not 0 once a call has found the device lost. It then refuses all work; open it again. */
+WAIOPS_API int waiops_device_is_lost(const waiops_device *device);
 /* The target to compile for, as JSON: the one in the options, or else the best named one. */
 WAIOPS_API const char *waiops_device_target(const waiops_device *device);
 /* WAIOPS_OK if the device can run a target, given by name or as JSON; else WAIOPS_NO_DEVICE. */
@@ -210,7 +212,9 @@ typedef struct waiops_model_info {
   size_t struct_size;
   const char *variant;
   const char *target_json;
-  const char *passed_over; /* A line "NAME: why" for each better variant; "" for none. */
+  /* A line "NAME: why" for each better variant; "" for none. If the device only lacks a feature,
+   * and is not at fault, `why` starts with "it needs". */
+  const char *passed_over;
   uint64_t resident_bytes; /* Weights and constants on the device. */
 } waiops_model_info;
 
@@ -244,6 +248,9 @@ typedef struct waiops_session_options {
   uint64_t caller_workspace;
   waiops_progress_callback progress; /* May be NULL. */
   void *progress_data;               /* Its `user_data`. */
+  /* Keeps a copy of the state on the host, so that it can be read and saved after the device is
+   * lost. Each wait then ends by copying the new state back. */
+  uint64_t durable_state;
 } waiops_session_options;
 
 typedef struct waiops_shape {
@@ -315,7 +322,8 @@ WAIOPS_API waiops_status waiops_session_bind_output(waiops_session *session, siz
 WAIOPS_API waiops_status waiops_session_bind_workspace(waiops_session *session, void *data,
                                                        size_t size_bytes);
 /* Checks the inputs' ranges (WAIOPS_FIELD_RANGE), copies them, and starts the decode. A long one
- * is cut into short submissions, and all but the first are made by waiops_session_wait(). */
+ * is cut into short submissions, and all but the first are made by waiops_session_wait(), unless
+ * the queue is an application's. A decode in bands runs wholly in the wait. */
 WAIOPS_API waiops_status waiops_session_submit(waiops_session *session);
 /* Waits for the decode. Only on success are the outputs written and the state advanced. */
 WAIOPS_API waiops_status waiops_session_wait(waiops_session *session);
@@ -412,7 +420,8 @@ typedef struct waiops_vulkan_buffer {
 /* Works on the application's device and queue, which must outlive all that is made from the result.
  * The options' `target` says which features the application has enabled (the manual lists each
  * target's); NULL is "vulkan-base", which needs none. A decode is ordered after all work submitted
- * to the queue before it, and before all work submitted later. */
+ * to the queue before it, and before all work submitted later; one in bands, which uses no VkBuffer
+ * of the application's, is not. */
 WAIOPS_API waiops_status waiops_device_wrap_vulkan(const waiops_vulkan_device *objects,
                                                    const waiops_device_options *options,
                                                    waiops_device **device);

@@ -25,6 +25,7 @@ add_library(WaiopsVulkan STATIC
   Relay.cpp
   SpirvWriter.cpp
   Submission.cpp
+  Transfers.cpp
   VulkanBackend.cpp)
 target_link_libraries(WaiopsVulkan PUBLIC WaiopsCore
                       PRIVATE WaiopsVulkanHeaders Threads::Threads ${CMAKE_DL_LIBS})

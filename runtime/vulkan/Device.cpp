@@ -162,12 +162,16 @@ Status Device::wait(VkFence fence, std::optional<std::chrono::milliseconds> time
 }
 
 Status Device::checkUsable() {
-  bool busy = hasOverdueWork(); // which may find the device lost
-  if (lost)
+  if (isLost())
     return Failure{Code::DeviceFailed, "the device was lost; open it again"};
-  if (busy)
+  if (hasOverdueWork())
     return Failure{Code::DeviceFailed, "the device is still busy with work that timed out"};
   return ok();
+}
+
+bool Device::isLost() {
+  hasOverdueWork(); // which may find that it is
+  return lost;
 }
 
 bool Device::hasOverdueWork() {

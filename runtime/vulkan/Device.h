@@ -59,6 +59,7 @@ public:
 
   /// Fails once the device is lost, and while it still runs work that timed out.
   Status checkUsable();
+  bool isLost();
   bool hasOverdueWork();
   /// Work that timed out may still touch any object, so while it runs, destroying them is put off.
   template <class T> void putOffDestroying(T object, Destroy<T> destroy) noexcept {

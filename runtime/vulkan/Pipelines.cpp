@@ -1,12 +1,12 @@
 #include "runtime/vulkan/Pipelines.h"
 
 #include "runtime/core/Digest.h"
+#include "runtime/core/HostLimits.h"
 #include "runtime/core/Text.h"
 #include "runtime/vulkan/LoopGuard.h"
 #include "runtime/vulkan/PipelineCache.h"
 
 #include <future>
-#include <thread>
 
 namespace waiops::vulkan {
 namespace {
@@ -135,7 +135,7 @@ Status Pipelines::build(std::vector<Pipeline *> wanted) {
     return ok();
   };
   std::vector<std::future<Status>> helpers;
-  size_t threads = std::min<size_t>(std::thread::hardware_concurrency(), wanted.size());
+  size_t threads = std::min<size_t>(usableCores(), wanted.size());
   while (helpers.size() + 1 < threads)
     helpers.push_back(std::async(std::launch::async | std::launch::deferred, work));
   WAIOPS_TRY(work());

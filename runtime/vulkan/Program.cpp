@@ -3,6 +3,7 @@
 #include "runtime/core/Text.h"
 #include "runtime/vulkan/Executor.h"
 #include "runtime/vulkan/FirstWorkgroup.h"
+#include "runtime/vulkan/Transfers.h"
 
 namespace waiops::vulkan {
 
@@ -39,7 +40,8 @@ Status Program::probe() {
   WAIOPS_TRY(submission.run());
 
   std::vector<uint32_t> words(expected.size());
-  WAIOPS_TRY(download(device, buffer[0], {reinterpret_cast<uint8_t *>(words.data()), bytes}));
+  WAIOPS_TRY(
+      Transfers(device).download(buffer[0], {reinterpret_cast<uint8_t *>(words.data()), bytes}));
   auto [found, wanted] = std::ranges::mismatch(words, expected);
   if (found == words.end())
     return ok();
@@ -84,6 +86,7 @@ Status Program::initialise() {
 }
 
 Status Program::recordFilling(Submission &submission, std::span<const Region> buffers) {
+  Transfers transfers(device);
   for (size_t number = 0; number < buffers.size(); ++number) {
     fb::BufferKind kind = variant.buffers[number]->kind;
     if (buffers[number].bytes == 0)
@@ -91,8 +94,8 @@ Status Program::recordFilling(Submission &submission, std::span<const Region> bu
     if (kind == fb::BufferKind::Resident)
       submission.fill(buffers[number], 0);
     else
-      WAIOPS_TRY(upload(device, kind == fb::BufferKind::Source ? bundle.source : variant.constants,
-                        buffers[number]));
+      WAIOPS_TRY(transfers.upload(
+          kind == fb::BufferKind::Source ? bundle.source : variant.constants, buffers[number]));
   }
   return ok();
 }

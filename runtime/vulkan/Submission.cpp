@@ -225,29 +225,4 @@ Status Submission::run() {
   return wait();
 }
 
-static Status copyAndWait(Device &device, const Region &from, const Region &to, uint64_t bytes) {
-  Submission submission(device, device.anyQueue());
-  WAIOPS_TRY(submission.begin());
-  submission.copy(from, to, bytes);
-  WAIOPS_TRY(submission.end());
-  return submission.run();
-}
-
-Status upload(Device &device, std::span<const uint8_t> from, const Region &to) {
-  BufferSet staging(device, MemoryUse::Upload);
-  WAIOPS_TRY(staging.resize(std::array{to.bytes}));
-  std::ranges::copy(from, staging[0].host);
-  std::ranges::fill(staging[0].mapped().subspan(from.size()), 0);
-  return copyAndWait(device, staging[0], to, to.bytes);
-}
-
-Status download(Device &device, const Region &from, std::span<uint8_t> to) {
-  BufferSet staging(device, MemoryUse::Readback);
-  WAIOPS_TRY(staging.resize(std::array<uint64_t, 1>{to.size()}));
-  WAIOPS_TRY(copyAndWait(device, from, staging[0], to.size()));
-  WAIOPS_TRY(staging.makeVisibleToHost());
-  std::ranges::copy(staging[0].mapped(), to.begin());
-  return ok();
-}
-
 } // namespace waiops::vulkan

@@ -62,8 +62,4 @@ private:
   bool running = false;
 };
 
-/// These stage the bytes and wait. An upload fills the rest of the region with zeros.
-Status upload(Device &device, std::span<const uint8_t> from, const Region &to);
-Status download(Device &device, const Region &from, std::span<uint8_t> to);
-
 } // namespace waiops::vulkan

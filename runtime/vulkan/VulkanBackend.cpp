@@ -10,7 +10,7 @@ namespace {
 class VulkanBackend final : public Backend {
 public:
   VulkanBackend(std::shared_ptr<Instance> instance, const PhysicalDevice &physical)
-      : device(std::move(instance), physical), pipelines(device) {}
+      : device(std::move(instance), physical), pipelines(device), transfers(device) {}
 
   Status open(const DeviceOptions &options, const ApplicationDevice *application = nullptr) {
     Capabilities &capabilities = device.capabilities;
@@ -49,7 +49,7 @@ public:
     BufferSet owned(device, MemoryUse::Device);
     WAIOPS_TRY(owned.resize(std::array{bytes}));
     Region region = owned[0];
-    return {std::make_shared<TensorMemory>(device, region, std::move(owned))};
+    return {std::make_shared<TensorMemory>(transfers, region, std::move(owned))};
   }
 
   bool isBorrowed() const { return device.isBorrowed(); }
@@ -77,15 +77,18 @@ public:
     placement.end += slack / type.bytes;
     Region region{reinterpret_cast<VkBuffer>(given.buffer), bytes, nullptr,
                   given.offsetBytes - slack};
-    return {std::make_shared<TensorMemory>(device, region, BufferSet(device, MemoryUse::Device))};
+    return {
+        std::make_shared<TensorMemory>(transfers, region, BufferSet(device, MemoryUse::Device))};
   }
 
   /// Under validation a failure must be seen, and not worked around.
   bool allowsFallback() override { return !device.instance->validates() && device.checkUsable(); }
+  bool isLost() override { return device.isLost(); }
 
 private:
   Device device;
   Pipelines pipelines;
+  Transfers transfers;
   std::optional<Target> restriction;
 };
 

@@ -15,11 +15,6 @@ using namespace waiops::layers;
 
 namespace {
 
-// Every instance and device of a test has the same layers below this one.
-PFN_vkGetInstanceProcAddr nextInstanceProc;
-PFN_vkGetDeviceProcAddr nextDeviceProc;
-VkInstance lastInstance;
-
 void plant(std::vector<uint32_t> &code) {
   constexpr uint32_t kHeaderWords = 5, kOpConstant = 43, kValueWord = 3;
   const char *fault = std::getenv("PLANTED_FAULT");
@@ -46,10 +41,7 @@ void plant(std::vector<uint32_t> &code) {
 
 VkResult createInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                         VkInstance *instance) {
-  nextInstanceProc = takeLink<VkLayerInstanceCreateInfo>(
-                         info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)
-                         ->pfnNextGetInstanceProcAddr;
-  auto next = reinterpret_cast<PFN_vkCreateInstance>(nextInstanceProc(nullptr, "vkCreateInstance"));
+  auto next = reinterpret_cast<PFN_vkCreateInstance>(linkInstance(info));
   VkResult result = next(info, allocator, instance);
   lastInstance = *instance;
   return result;
@@ -57,11 +49,7 @@ VkResult createInstance(const VkInstanceCreateInfo *info, const VkAllocationCall
 
 VkResult createDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                       const VkAllocationCallbacks *allocator, VkDevice *device) {
-  auto *link =
-      takeLink<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-  nextDeviceProc = link->pfnNextGetDeviceProcAddr;
-  auto next = reinterpret_cast<PFN_vkCreateDevice>(
-      link->pfnNextGetInstanceProcAddr(lastInstance, "vkCreateDevice"));
+  auto next = reinterpret_cast<PFN_vkCreateDevice>(linkDevice(info));
   return next(physical, info, allocator, device);
 }
 

@@ -65,6 +65,8 @@ struct State {
       lost = call != std::string_view("vkCreateDevice");
       return VK_ERROR_DEVICE_LOST;
     }
+    if (call == std::string_view("vkCreateDevice"))
+      lost = false; // The runtime gives a lost device no more work, so this is about the new one.
     if (lost && mayLoseDevice(call))
       return VK_ERROR_DEVICE_LOST;
     if (fault == Fault::HostMemory && strikes(call, false))
@@ -93,10 +95,6 @@ struct State {
   std::map<VkCommandBuffer, int64_t> workgroups;
 } state;
 
-// Every instance and device of a test has the same layers below this one.
-PFN_vkGetInstanceProcAddr nextInstanceProc;
-PFN_vkGetDeviceProcAddr nextDeviceProc;
-VkInstance lastInstance;
 VkDevice lastDevice;
 
 /// Keeps the ledger, after a call that succeeded.
@@ -182,10 +180,7 @@ struct Hook<name, Returned (*)(Arguments...)> {
 
 VkResult createInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                         VkInstance *instance) {
-  nextInstanceProc = takeLink<VkLayerInstanceCreateInfo>(
-                         info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)
-                         ->pfnNextGetInstanceProcAddr;
-  HOOK(CreateInstance)::over(nextInstanceProc(nullptr, "vkCreateInstance"));
+  HOOK(CreateInstance)::over(linkInstance(info));
   VkResult result = HOOK(CreateInstance)::call(info, allocator, instance);
   lastInstance = *instance;
   return result;
@@ -193,10 +188,7 @@ VkResult createInstance(const VkInstanceCreateInfo *info, const VkAllocationCall
 
 VkResult createDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *info,
                       const VkAllocationCallbacks *allocator, VkDevice *device) {
-  auto *link =
-      takeLink<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
-  nextDeviceProc = link->pfnNextGetDeviceProcAddr;
-  HOOK(CreateDevice)::over(link->pfnNextGetInstanceProcAddr(lastInstance, "vkCreateDevice"));
+  HOOK(CreateDevice)::over(linkDevice(info));
   return HOOK(CreateDevice)::call(physical, info, allocator, device);
 }
 

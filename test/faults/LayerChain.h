@@ -16,6 +16,28 @@ template <class Link> auto takeLink(const void *chain, VkStructureType type) {
   return own;
 }
 
+// Every instance and device of a test has the same layers below this one. These are static, as two
+// layers in one process must not share them.
+static PFN_vkGetInstanceProcAddr nextInstanceProc;
+static PFN_vkGetDeviceProcAddr nextDeviceProc;
+static VkInstance lastInstance;
+
+/// Joins the instance's chain, and gives the vkCreateInstance below.
+static inline PFN_vkVoidFunction linkInstance(const VkInstanceCreateInfo *info) {
+  nextInstanceProc = takeLink<VkLayerInstanceCreateInfo>(
+                         info->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO)
+                         ->pfnNextGetInstanceProcAddr;
+  return nextInstanceProc(nullptr, "vkCreateInstance");
+}
+
+/// Joins the device's chain, and gives the vkCreateDevice below.
+static inline PFN_vkVoidFunction linkDevice(const VkDeviceCreateInfo *info) {
+  auto *link =
+      takeLink<VkLayerDeviceCreateInfo>(info->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+  nextDeviceProc = link->pfnNextGetDeviceProcAddr;
+  return link->pfnNextGetInstanceProcAddr(lastInstance, "vkCreateDevice");
+}
+
 template <class Function> PFN_vkVoidFunction erased(Function *function) {
   return reinterpret_cast<PFN_vkVoidFunction>(function);
 }

@@ -33,18 +33,20 @@ struct DeviceLost {};
 
 class Life {
 public:
-  Life(const Controls &layer, waiops_bundle *bundle, const char *cache)
-      : layer(layer), bundle(bundle), cache(cache) {}
+  Life(const Controls &layer, waiops_bundle *bundle, const char *cache, bool isDurable)
+      : layer(layer), bundle(bundle), cache(cache), isDurable(isDurable) {}
 
   /// Says what became of the fault; nothing if it never came.
   std::string live(Fault armed, int64_t nth, bool leaks) {
     fault = armed;
+
     layer.arm(fault, nth);
     try {
       open();
       decodeFromHost();
       decodeFromHost();
       decodeTensors();
+      replaceState();
       profile();
       moveToSessionThatCuts();
       decodeFromHost();
@@ -82,8 +84,11 @@ private:
     outcome = waiops_status_name(status);
     require(status >= WAIOPS_NO_DEVICE && status <= WAIOPS_DEVICE_FAILED && !message.empty(),
             "the failure is the device's: " + outcome + ", " + message);
-    if (fault == Fault::DeviceLost && device)
+    if (fault == Fault::DeviceLost && device) {
+      changedNothing();
       throw DeviceLost();
+    }
+    require(!waiops_device_is_lost(device.get()), "the device is not taken for lost");
     awaitDevice();
     changedNothing();
     if (session)
@@ -140,6 +145,7 @@ private:
   void createSession() {
     auto options = WAIOPS_INIT(waiops_session_options);
     options.poison = 1;
+    options.durable_state = isDurable;
     must(make(session, waiops_session_release, waiops_session_create, model.get(), &options));
     state.clear();
   }
@@ -152,13 +158,9 @@ private:
 
   void decodeFromHost() {
     Values x = randomInput(kShape, random), y(x.size(), kUntouched);
-    auto untouched = [&] { require(y == Values(y.size(), kUntouched), "no output is written"); };
-    try {
-      step("decode", [&] { return decode(session.get(), kShape, x, y); }, untouched);
-    } catch (const DeviceLost &) {
-      untouched();
-      throw;
-    }
+    step(
+        "decode", [&] { return decode(session.get(), kShape, x, y); },
+        [&] { require(y == Values(y.size(), kUntouched), "no output is written"); });
     state = outputOf(kShape, x, state);
     require(y == state, "the output is right");
   }
@@ -188,6 +190,18 @@ private:
     require(y == state, "the tensor is right");
   }
 
+  /// With values from the host, and then from the tensor that the last decode read.
+  void replaceState() {
+    Values values = randomInput(kShape, random);
+    waiops_buffer buffer = bufferOf(values);
+    step("write the state",
+         [&] { return waiops_session_write_state(session.get(), 0, &kShape, &buffer); });
+    state = values;
+    step("read a tensor", [&] { return waiops_tensor_read(input.get(), &buffer); });
+    step("set the state", [&] { return waiops_session_set_state(session.get(), 0, input.get()); });
+    state = values;
+  }
+
   void profile() {
     waiops_profile_options options{sizeof options, 1, 1};
     std::shared_ptr<waiops_profile> made;
@@ -198,13 +212,7 @@ private:
 
   /// Its decodes are cut into as many submissions as they can be.
   void moveToSessionThatCuts() {
-    size_t size = 0;
-    must(waiops_session_save_state(session.get(), nullptr, 0, &size));
-    std::vector<uint8_t> bytes(size);
-    step("save the state",
-         [&] { return waiops_session_save_state(session.get(), bytes.data(), size, &size); });
-    saved = bytes;
-    savedState = state;
+    step("save the state", [&] { return save(); });
     step("load", [&] {
       setenv("WAIOPS_SUBMISSION_US", "1", 1);
       waiops_status status = load(true);
@@ -215,18 +223,30 @@ private:
     restore();
   }
 
+  waiops_status save() {
+    size_t size = 0;
+    must(waiops_session_save_state(session.get(), nullptr, 0, &size));
+    saved.resize(size);
+    savedState = state;
+    return waiops_session_save_state(session.get(), saved.data(), size, &size);
+  }
+
   void restore() {
     step("restore the state",
          [&] { return waiops_session_restore_state(session.get(), saved.data(), saved.size()); });
     state = savedState;
   }
 
-  /// What the manual says to do: open the device again, and go on from the last saved state.
+  /// What the manual says to do: save the state, open the device again, and go on.
   void recover() {
     if (session) {
       Values x(elementsOf(kShape)), y(x.size(), kUntouched);
       require(decode(session.get(), kShape, x, y) == WAIOPS_DEVICE_FAILED && y[0] == kUntouched,
               "a lost device decodes no more");
+      require(waiops_device_is_lost(device.get()), "the device says that it is lost");
+      require(stateOf(session.get()) == state, "the state outlasts the device");
+      if (!state.empty())
+        must(save());
     }
     session.reset(), input.reset(), output.reset(), model.reset(), device.reset();
     open();
@@ -238,7 +258,9 @@ private:
   const Controls &layer;
   waiops_bundle *bundle;
   const char *cache;
+  bool isDurable;
   Fault fault = Fault::None;
+
   std::string outcome;
   std::mt19937 random{1};
   Values state, savedState;
@@ -257,7 +279,8 @@ int sweep(const Controls &layer, waiops_bundle *bundle, const char *cache, std::
   auto fault = leaks ? Fault::None : Fault(std::ranges::find(kFaultNames, name) - kFaultNames);
   std::map<std::string, int> outcomes;
   for (int64_t nth = 1;; nth += stride) {
-    Life life(layer, bundle, cache);
+    // Only a lost device needs the copy. Running out of memory is met with it and without.
+    Life life(layer, bundle, cache, fault == Fault::DeviceLost || fault == Fault::DeviceMemory);
     try {
       std::string outcome = life.live(fault, nth, leaks);
       if (outcome.empty())
