@@ -42,9 +42,11 @@ waiops_device_options deviceOptions(const Text &target, const Text &cache, uint6
 }
 
 void bindDevices(nb::module_ &module) {
-  nb::class_<Device>(module, "Device").def_prop_ro("target", [](const Device &device) {
-    return waiops_device_target(device.get());
-  });
+  nb::class_<Device>(module, "Device")
+      .def_prop_ro("target",
+                   [](const Device &device) { return waiops_device_target(device.get()); })
+      .def_prop_ro("lost",
+                   [](const Device &device) { return waiops_device_is_lost(device.get()) != 0; });
 
   nb::class_<Context>(module, "Context")
       .def(
@@ -181,7 +183,10 @@ void bindSessions(nb::module_ &module) {
   bindCallee<SessionPool>(module, "SessionPool")
       .def(nb::init<const Model &, const Bundle &, uint64_t, nb::object, nb::object>(), "model"_a,
            "bundle"_a, "memory_cap"_a, "tensor_type"_a, "device"_a, nb::keep_alive<1, 2>())
-      .def("open", [](const SessionPool &pool) { return pool.open().release(); });
+      .def(
+          "open",
+          [](const SessionPool &pool, bool durable) { return pool.open(durable).release(); },
+          "durable"_a);
   bindCallee<Session>(module, "Session")
       .def("reset_state", &Session::resetState)
       .def("read_state", &Session::readState, "index"_a)

@@ -14,9 +14,11 @@ int runSignalHandlers(void *, double) {
   return PyErr_CheckSignals();
 }
 
-waiops_status createSession(waiops_model *model, uint64_t memoryCap, waiops_session **session) {
+waiops_status createSession(waiops_model *model, uint64_t memoryCap, bool durable,
+                            waiops_session **session) {
   waiops_session_options options = WAIOPS_INIT(waiops_session_options);
   options.memory_cap = memoryCap;
+  options.durable_state = durable;
   options.progress = runSignalHandlers;
   return waiops_session_create(model, &options, session);
 }
@@ -29,8 +31,9 @@ template <class Function> struct AtExit {
 
 } // namespace
 
-Session::Session(const Model &model, std::shared_ptr<const Signature> signature, uint64_t memoryCap)
-    : handle(createSession, model.get(), memoryCap), signature(std::move(signature)) {}
+Session::Session(const Model &model, std::shared_ptr<const Signature> signature, uint64_t memoryCap,
+                 bool durable)
+    : handle(createSession, model.get(), memoryCap, durable), signature(std::move(signature)) {}
 
 template <class Work> void Session::withoutGil(Work work) {
   waiops_session *session = handle.get();
@@ -127,13 +130,13 @@ SessionPool::SessionPool(const Model &model, const Bundle &bundle, uint64_t memo
       signature(std::make_shared<Signature>(bundle, std::move(tensorType), std::move(device))),
       memoryCap(memoryCap) {}
 
-std::unique_ptr<Session> SessionPool::open() const {
-  return std::make_unique<Session>(model, signature, memoryCap);
+std::unique_ptr<Session> SessionPool::open(bool durable) const {
+  return std::make_unique<Session>(model, signature, memoryCap, durable);
 }
 
 nb::object SessionPool::call(const Arguments &arguments) {
   if (idle.empty())
-    idle.push_back(open());
+    idle.push_back(open(false));
   std::unique_ptr<Session> session = std::move(idle.back());
   idle.pop_back();
   AtExit giveBack{[&] { idle.push_back(std::move(session)); }};

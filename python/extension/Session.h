@@ -13,7 +13,8 @@ namespace waiops::python {
 /// can cost a whole switching interval when other threads are busy.
 class Session {
 public:
-  Session(const Model &model, std::shared_ptr<const Signature> signature, uint64_t memoryCap);
+  Session(const Model &model, std::shared_ptr<const Signature> signature, uint64_t memoryCap,
+          bool durable);
 
   /// The outputs, or None if there is no Call::of() these arguments.
   nb::object call(const Arguments &arguments, bool resetFirst = false);
@@ -50,7 +51,7 @@ public:
   /// As Session::call(), on a session that no other call is using, from the states' `init`.
   nb::object call(const Arguments &arguments);
   /// One for the caller to keep.
-  std::unique_ptr<Session> open() const;
+  std::unique_ptr<Session> open(bool durable) const;
 
 private:
   const Model &model;

@@ -93,7 +93,7 @@ def candidates(name: str) -> list[str]:
 def open_device(name: str, target: str | None, threads: int) -> Device:
     key = name, target, threads if name == "cpu" else 0
     with _registry.lock:
-        if (device := _registry.devices.get(key)) is None:
+        if (device := _registry.devices.get(key)) is None or device.handle.lost:
             if name == "cpu":
                 handle = _runtime.open_cpu(target, threads)
             else:

@@ -164,9 +164,10 @@ class Model(_Decoder):
         model = self._placed().model
         return model.variant if model else None
 
-    def sequence(self) -> "Sequence":
-        """Starts a series of decodes that carries state."""
-        return Sequence(self)
+    def sequence(self, *, durable: bool = False) -> "Sequence":
+        """Starts a series of decodes that carries state. If `durable`, each decode copies the state
+        to the host, so that it can still be read, saved or pickled after the device is lost."""
+        return Sequence(self, durable)
 
     def upload(self, tensor: TensorLike) -> Tensor:
         """Puts integers on this model's device, such as an input that many calls share. The
@@ -209,13 +210,14 @@ class Model(_Decoder):
 class Sequence(_Decoder):
     """A series of decodes, from Model.sequence(). One that fails leaves the state as it was."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, durable: bool = False) -> None:
         self.model = model
+        self._durable = durable
         self.bundle = model.bundle
         sessions = model._placed().sessions
         if sessions is None:
             raise error("no_device", "the interpreter runs sequences only in `waiops run`")
-        self._native = self._session = sessions.open()
+        self._native = self._session = sessions.open(durable)
 
     def reset(self) -> None:
         """Starts again: every state goes back to its `init`."""
@@ -250,7 +252,7 @@ class Sequence(_Decoder):
         self._session.restore_state(bytes(saved))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Sequence, (self.model,), self.save()
+        return Sequence, (self.model, self._durable), self.save()
 
     def __setstate__(self, saved: bytes) -> None:
         self.restore(saved)

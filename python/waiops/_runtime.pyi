@@ -27,6 +27,8 @@ class Context:
 
 class Device:
     @property
+    def lost(self) -> bool: ...
+    @property
     def target(self) -> str: ...
 
 class Bundle:
@@ -73,7 +75,7 @@ class SessionPool:
     def call(
         self, inputs: tuple[Any, ...], scalars: Any, resident: Any, out: Any, named: dict[str, Any]
     ) -> tuple[Any, ...] | None: ...
-    def open(self) -> Session: ...
+    def open(self, durable: bool) -> Session: ...
 
 class Session:
     def call(
