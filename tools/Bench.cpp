@@ -111,7 +111,7 @@ Status benchOne(const Options &options, const ModelLoader &loader, size_t index)
                 benchmark(*model, {.memoryCap = options.memoryBytes}, frame, options.milliseconds));
   if (report.result.handedOff) {
     note("the decode went to the CPU, being more than the device can hold");
-    report.device = loader.device.standIn ? loader.device.standIn->name : "interp";
+    report.device = loader.device.standIn->name;
     report.driver = report.variant = "";
   }
   return print(options.json ? toJson(report) : (index > 0 ? "\n" : "") + toText(report));

@@ -48,10 +48,16 @@ static Status run(const Options &options, const Toolchain *toolchain) {
     return options.digest ? print(frame.digest() + "\n") : ok();
   };
   playback.explain = std::bind_front(&FrameFiles::explain, &files);
-  WAIOPS_ASSIGN(int64_t handOffs, playback.run(*model, {.memoryCap = options.memoryBytes}));
+  bool deviceFailed = false;
+  auto onDeviceFailure = [&](const Failure &failure) {
+    if (!std::exchange(deviceFailed, true))
+      note(joinText(model->device, " failed, so the CPU takes over: ", failure.message));
+  };
+  WAIOPS_ASSIGN(int64_t handOffs, playback.run(*model, {.memoryCap = options.memoryBytes,
+                                                        .onDeviceFailure = onDeviceFailure}));
   if (handOffs > 0)
-    note(joinText(handOffs, " of ", counted(files.size(), "decode"),
-                  " went to the CPU, being more than the device can hold"));
+    note(joinText(handOffs, " of ", counted(files.size(), "decode"), " went to the CPU",
+                  deviceFailed ? "" : ", being more than the device can hold"));
   return staged.commit();
 }
 

@@ -103,7 +103,8 @@ Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, cons
     activity.setCount(&model - models.data(), models.size());
     if (!model)
       return model.failure();
-    WAIOPS_ASSIGN(std::unique_ptr<Session> session, (*model)->createSession({}));
+    WAIOPS_ASSIGN(std::unique_ptr<Session> session,
+                  (*model)->createSession({.memoryCap = options.memoryBytes}));
     WAIOPS_TRY(session->decode(frame));
     if (expected.empty()) {
       // The clocks fell while the pipelines were built, and a short trial would not raise them.

@@ -138,6 +138,7 @@ public:
     waiops_session_options options = WAIOPS_INIT(waiops_session_options);
     options.memory_cap = wanted.memoryCap;
     options.poison = wanted.poison;
+    options.durable_state = wanted.durableState;
     options.progress = Activity::isAnyShown() ? Activity::hear : nullptr;
     WAIOPS_ASSIGN(auto session,
                   own(waiops_session_release, waiops_session_create, handle.get(), &options));

@@ -14,25 +14,26 @@ Status copyState(Session &from, Session &to) {
 
 class FallbackSession : public Session {
 public:
-  FallbackSession(std::unique_ptr<Session> device, SessionFactory makeHost)
-      : device(std::move(device)), makeHost(std::move(makeHost)), holder(this->device.get()) {}
+  FallbackSession(std::unique_ptr<Session> device, SessionFactory makeHost, SessionOptions options)
+      : device(std::move(device)), makeHost(std::move(makeHost)), options(std::move(options)),
+        holder(this->device.get()) {}
 
   Status submit(Frame &next) override {
     frame = &next;
     // A state that the device will not take stays with the host, whose decode then judges it.
-    if (holder == host.get() && copyState(*host, *device))
+    if (holder == host.get() && !deviceFailed && copyState(*host, *device))
       holder = device.get();
     submitted = false;
     if (holder != device.get())
       return ok();
     Status status = device->submit(next);
     submitted = static_cast<bool>(status);
-    return status.failedWith(Code::DeviceLimit) ? ok() : status;
+    return passesToHost(status) ? ok() : status;
   }
 
   Status wait() override {
     if (submitted)
-      if (Status status = device->wait(); !status.failedWith(Code::DeviceLimit))
+      if (Status status = device->wait(); !passesToHost(status))
         return status;
     if (!host) {
       WAIOPS_ASSIGN(host, makeHost());
@@ -52,11 +53,21 @@ public:
   int64_t handOffs() const override { return handed; }
 
 private:
+  /// Whether a decode is the host's after this answer from the device.
+  bool passesToHost(const Status &status) {
+    if (!status.failedWith(Code::DeviceFailed) || !options.onDeviceFailure)
+      return status.failedWith(Code::DeviceLimit) && options.memoryCap == 0;
+    deviceFailed = true;
+    options.onDeviceFailure(status.failure());
+    return true;
+  }
+
   std::unique_ptr<Session> device, host;
   SessionFactory makeHost;
+  SessionOptions options;
   Session *holder; ///< Whichever has the sequence's state.
   Frame *frame = nullptr;
-  bool submitted = false;
+  bool submitted = false, deviceFailed = false;
   int64_t handed = 0;
 };
 
@@ -69,20 +80,20 @@ public:
   }
 
   Result<std::unique_ptr<Session>> createSession(const SessionOptions &options) override {
-    WAIOPS_ASSIGN(std::unique_ptr<Session> session, first->createSession(options));
-    if (options.memoryCap != 0)
-      return session;
-    return {
-        std::make_unique<FallbackSession>(std::move(session), [this] { return hostSession(); })};
+    SessionOptions onDevice = options;
+    onDevice.durableState |= static_cast<bool>(options.onDeviceFailure);
+    WAIOPS_ASSIGN(std::unique_ptr<Session> session, first->createSession(onDevice));
+    return {std::make_unique<FallbackSession>(
+        std::move(session), [this, options] { return hostSession(options); }, options)};
   }
 
 private:
-  Result<std::unique_ptr<Session>> hostSession() {
+  Result<std::unique_ptr<Session>> hostSession(const SessionOptions &options) {
     std::lock_guard lock(mutex);
     if (!host) {
       WAIOPS_ASSIGN(host, makeHost());
     }
-    return host->createSession({});
+    return host->createSession(options);
   }
 
   std::unique_ptr<Model> first, host;

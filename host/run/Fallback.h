@@ -1,4 +1,4 @@
-// Hands the decodes that a device cannot hold to the CPU, with the sequence's state. Internal.
+// Hands the decodes that a device cannot do to the CPU, with the sequence's state. Internal.
 #pragma once
 
 #include "host/run/Model.h"
@@ -9,8 +9,10 @@ namespace waiops::host {
 
 using ModelFactory = std::function<Result<std::unique_ptr<Model>>()>;
 
-/// Each decode is tried on `device` first. `makeHost` is called when one first fails there with
-/// Code::DeviceLimit, unless the session has a memory cap, which the host would not keep.
+/// Each decode is tried on `device` first. One that fails there with Code::DeviceLimit goes to the
+/// host, unless the session has a memory cap, which would stop it there too. With
+/// SessionOptions::onDeviceFailure, so does one that fails with Code::DeviceFailed, and all after
+/// it. `makeHost` is called when it is first needed.
 std::unique_ptr<Model> withFallback(std::unique_ptr<Model> device, ModelFactory makeHost);
 
 } // namespace waiops::host

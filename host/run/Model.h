@@ -3,6 +3,7 @@
 
 #include "host/run/Interface.h"
 
+#include <functional>
 #include <memory>
 
 namespace waiops::host {
@@ -32,8 +33,12 @@ struct DeviceProfile {
 };
 
 struct SessionOptions {
-  uint64_t memoryCap = 0; ///< In bytes; 0 for none.
-  bool poison = false;    ///< Fills outputs and working memory with junk before each decode.
+  uint64_t memoryCap = 0;    ///< In bytes; 0 for none.
+  bool poison = false;       ///< Fills outputs and working memory with junk before each decode.
+  bool durableState = false; ///< state() works even after the device is lost.
+  /// If set, a session that has the CPU to fall back on does so when its device fails, and calls
+  /// this.
+  std::function<void(const Failure &)> onDeviceFailure;
 };
 
 class Session {
@@ -54,7 +59,7 @@ public:
   virtual Result<std::optional<DeviceProfile>> profile(Frame &, uint32_t /*milliseconds*/) {
     return {std::nullopt};
   }
-  /// How many decodes were more than the device could hold, and went to the CPU.
+  /// How many decodes the device could not do, and went to the CPU.
   virtual int64_t handOffs() const { return 0; }
 };
 

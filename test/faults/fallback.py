@@ -1,6 +1,6 @@
 # REQUIRES: matrix, native
 # RUN: %python %s
-# RUN: %if full %{ env STRIDE=2 %python %s Fallbacks.test_each_fault_is_an_error_or_is_counted %}
+# RUN: %if full %{ env STRIDE=2 %python %s Fallbacks.test_auto_outlasts_each_fault %}
 """What the programs do when the device fails, or gives a wrong answer."""
 
 import os
@@ -40,32 +40,38 @@ class Fallbacks(FailingTest):
             env=os.environ | self.layer(fault) | leaks,
         )
         story = f"{fault}: {done.stderr}"
-        if done.returncode != 0:
-            self.assertEqual(done.returncode, 4, story)
-            self.assertTrue(self.right.startswith(done.stdout), story)
-            self.assertFalse(Path("out").exists(), story)
-            if not fault.startswith(("timeout", "device-memory")):  # Unfinished work holds on.
-                self.ledger()
-            return "error"
+        self.assertEqual(done.returncode, 0, story)
         self.assertEqual(done.stdout, self.right, story)
         self.assertEqual(len(os.listdir("out")), 3, story)
         shutil.rmtree("out")
+        if fault.startswith("device-lost"):
+            self.ledger()
         if re.search(r"\d of 3 decodes went to the CPU", done.stderr):
             return "counted"
         if "passed over" in done.stderr or "device: cpu" in done.stderr:
             return "passed over"
         return "borne" if self.ledger()["failed_call"] else None
 
-    def test_each_fault_is_an_error_or_is_counted(self):
+    def test_auto_outlasts_each_fault(self):
         self.bundle("vulkan-dot,x86-64" if os.uname().machine == "x86_64" else "vulkan-dot,aarch64")
-        stride, outcomes = int(os.environ.get("STRIDE", "13")), Counter()
+        stride = int(os.environ.get("STRIDE", "13"))
         for fault in ("host-memory", "device-lost", "timeout"):
+            outcomes = Counter()
             for nth in count(1, stride if fault == "host-memory" else (stride + 2) // 3):
                 if not (outcome := self.outcome_of(f"{fault} {nth}")):
                     break
                 outcomes[outcome] += 1
-        print(outcomes)
-        self.assertLessEqual({"error", "counted", "passed over"}, set(outcomes))
+            print(fault, outcomes)
+            self.assertIn("counted", outcomes)
+
+    def test_a_named_device_that_is_lost_is_an_error(self):
+        command = ("waiops-run", "run", self.bundle("vulkan-dot"), *self.sequence, "-o", "out")
+        self.call(*command[:-2], "--digest", "--device", "vulkan", env=self.layer())
+        # The calls that can lose a device are opening it, and each submission and its wait.
+        lost = self.layer(f"device-lost {2 * self.ledger()['submissions']}")
+        self.fails(4, "lost", *command, "--device", "vulkan", env=lost)
+        self.assertFalse(Path("out").exists())
+        self.ledger()
 
     def test_a_wrong_answer_passes_to_the_next_variant(self):
         bundle = self.bundle("vulkan-dot")

@@ -94,7 +94,18 @@ TEST_F(PlaybackTest, HandsOffWithTheStateAndComesBack) {
   EXPECT_EQ(outputs, (std::vector<int64_t>{1, 8, 10, 18, 25, 28}));
 }
 
-TEST_F(PlaybackTest, DoesNotHideALostDevice) {
+TEST_F(PlaybackTest, LeavesALostDeviceForGood) {
+  int failures = 0;
+  Result<int64_t> handOffs =
+      play(kRunningSum, {1, kLost, 2}, {.onDeviceFailure = [&](const Failure &) { ++failures; }});
+  ASSERT_TRUE(handOffs);
+  EXPECT_EQ(*handOffs, 2);
+  EXPECT_EQ(failures, 1);
+  EXPECT_EQ(log, "s1w1s9w9");
+  EXPECT_EQ(outputs, (std::vector<int64_t>{1, 10, 12}));
+}
+
+TEST_F(PlaybackTest, DoesNotHideALostDeviceUnlessAsked) {
   Result<int64_t> result = play(kCopy, {1, kLost, 2});
   ASSERT_FALSE(result);
   EXPECT_EQ(result.failure().code, Code::DeviceFailed);
