@@ -2,6 +2,8 @@
 
 #include "dialect/check/Bounds.h"
 
+#include <map>
+
 namespace waiops {
 namespace {
 
@@ -127,11 +129,30 @@ private:
     return table.heights.size() - 1;
   }
 
-  /// What ties a crop's result to the scalar that is its height.
-  std::optional<uint32_t> lengthPlaneOf(const Crop &crop, uint32_t height) {
-    const std::vector<uint32_t> &scalars = table.length_scalars;
+  void addLink(size_t site, const std::string &name, uint32_t result, const Read &read) {
+    uint32_t nameIndex = std::ranges::find(table.names, name) - table.names.begin();
+    if (nameIndex == table.names.size())
+      table.names.push_back(name);
+    const auto &[operand, reach] = read;
+    table.links.emplace_back(reach.before, reach.after, result, operand, reach.up, reach.down,
+                             reach.multiple, reach.startScalar, site, nameIndex, reach.rule);
+  }
+
+  /// Its link to itself stops a runtime that cannot shorten a fixed height.
+  uint32_t fixedPlaneOf(size_t site, uint32_t height) {
+    auto [entry, added] = fixedPlanes.try_emplace(height);
+    if (added) {
+      entry->second = addPlane(height);
+      addLink(site, std::string(Crop::kName), entry->second, {entry->second, kWhole});
+    }
+    return entry->second;
+  }
+
+  /// What ties a crop's result to the number or the scalar that is its height.
+  std::optional<uint32_t> lengthPlaneOf(size_t site, const Crop &crop, uint32_t height) {
     if (!crop.h.scalar)
-      return std::nullopt;
+      return fixedPlaneOf(site, height);
+    const std::vector<uint32_t> &scalars = table.length_scalars;
     auto found = std::ranges::equal_range(scalars, uint32_t(crop.h.scalar->index));
     if (found.empty())
       return std::nullopt;
@@ -153,7 +174,7 @@ private:
         reads.push_back(read);
     }
     if (const auto *crop = std::get_if<Crop>(&node.op)) {
-      if (std::optional<uint32_t> length = lengthPlaneOf(*crop, height)) {
+      if (std::optional<uint32_t> length = lengthPlaneOf(index, *crop, height)) {
         reads.emplace_back(*length, kSameRow);
       } else {
         reads = {{reads[0].first, kWhole}};
@@ -166,18 +187,15 @@ private:
     uint32_t result = addPlane(height);
     if (reads.empty())
       reads.emplace_back(result, kWhole);
-    uint32_t nameIndex = std::ranges::find(table.names, name) - table.names.begin();
-    if (nameIndex == table.names.size())
-      table.names.push_back(name);
-    for (const auto &[operand, reach] : reads)
-      table.links.emplace_back(reach.before, reach.after, result, operand, reach.up, reach.down,
-                               reach.multiple, reach.startScalar, index, nameIndex, reach.rule);
+    for (const Read &read : reads)
+      addLink(index, name, result, read);
     return result;
   }
 
   const Listing &listing;
   const Walk &walk;
-  std::vector<uint32_t> planeOf; ///< For each tensor so far.
+  std::vector<uint32_t> planeOf;            ///< For each tensor so far.
+  std::map<uint32_t, uint32_t> fixedPlanes; ///< By their height's expression.
 };
 
 } // namespace

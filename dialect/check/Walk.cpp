@@ -1,6 +1,7 @@
 #include "dialect/check/Walk.h"
 
 #include "dialect/check/Bounds.h"
+#include "runtime/core/ElementCap.h"
 #include "runtime/core/Expression.h"
 
 #include <map>
@@ -39,13 +40,15 @@ public:
     current = index;
     const Node &node = listing.nodes[index];
     ops::Sides<Recorder> sides = ops::sidesOf(node.op, *this, operands);
+    if (const auto *crop = std::get_if<ops::Crop>(&node.op); crop && !crop->h.scalar)
+      sides.height = record(fixedHeight(crop->h.value));
     Value elements = sides.height * sides.width * listing.tensors[node.firstResult].channels;
     cap(elements, listing.maxElements,
-        "the result has {0} elements, and max_elems is {1}; raise max_elems to allow more");
+        joinText("the result has {0} elements, and max_elems is {1}", kRaiseMaxElems));
     return sides;
   }
 
-  Value argument(Operation operation, int64_t number) { return record(operation, number, 0, 0); }
+  Value argument(Operation operation, int64_t number) { return record({number, 0, 0, operation}); }
 
   Value literal(int64_t number) { return argument(Operation::Constant, number); }
   Value min(Value x, Value y) { return combine(Operation::Minimum, x, y); }
@@ -65,7 +68,8 @@ public:
 
   void formsSide(Value side, std::string_view message) { cap(side, ops::kMaxSide, message); }
   void formsElements(Value count, std::string_view message) {
-    cap(count, std::max(ops::kDefaultMaxElements, listing.maxElements), message);
+    cap(count, std::max(ops::kDefaultMaxElements, listing.maxElements),
+        joinText(message, kRaiseMaxElems));
   }
   void requireAtMost(Value x, Value y, std::string_view message) {
     require(x, fb::Relation::AtMost, y, Code::GeometryMismatch, message);
@@ -76,14 +80,15 @@ public:
 
 private:
   Value combine(Operation operation, Value x, Value y) {
-    return record(operation, 0, x.step, y.step);
+    return record({0, x.step, y.step, operation});
   }
 
-  Value record(Operation operation, int64_t value, uint32_t left, uint32_t right) {
+  Value record(const fb::Expression &step) {
     auto [entry, added] =
-        steps.try_emplace({operation, value, left, right}, uint32_t(table.expressions.size()));
+        steps.try_emplace({step.operation(), step.value(), step.left(), step.right()},
+                          uint32_t(table.expressions.size()));
     if (added)
-      table.expressions.emplace_back(value, left, right, operation);
+      table.expressions.push_back(step);
     return {this, entry->second};
   }
 
@@ -141,12 +146,16 @@ void recordInputs(const Listing &listing, fb::SignatureT &signature) {
   }
 }
 
+/// A decode's; or none, in the load-time plan.
+using Scalars = std::optional<std::span<const int64_t>>;
+
 /// Each operator has a table of its own. One for the whole graph could take a hundred times the
 /// file's size, and the first operator may already be refused.
-Result<Shape> planNode(const Listing &listing, size_t index, std::span<const Shape> shapes) {
+Result<Shape> walkNode(const Listing &listing, size_t index, std::span<const Shape> shapes,
+                       Scalars scalars) {
   fb::SignatureT signature;
   signature.shapes = std::make_unique<fb::ShapeTableT>();
-  Recorder recorder(listing, true, *signature.shapes);
+  Recorder recorder(listing, !scalars, *signature.shapes);
   const Node &node = listing.nodes[index];
   std::vector<ops::Sides<Recorder>> operands;
   for (int operand : node.operands)
@@ -158,11 +167,52 @@ Result<Shape> planNode(const Listing &listing, size_t index, std::span<const Sha
   result.channels = listing.tensors[node.firstResult].channels;
   result.height = sides.height.step;
   result.width = sides.width.step;
-  WAIOPS_ASSIGN(DecodeShapes found, evaluateSignature(signature, {}));
+  WAIOPS_ASSIGN(DecodeShapes found,
+                walkShapes(signature, {}, scalars.value_or(std::span<const int64_t>())));
   return found.outputs[0];
 }
 
+/// Adds the operators' results to the shapes of the inputs.
+Result<std::vector<Shape>> walkNodes(const Listing &listing, std::vector<Shape> shapes,
+                                     Scalars scalars) {
+  for (size_t index = 0; index < listing.nodes.size(); ++index) {
+    WAIOPS_ASSIGN(Shape shape, walkNode(listing, index, shapes, scalars));
+    shapes.insert(shapes.end(), listing.nodes[index].out.size(), shape);
+  }
+  return shapes;
+}
+
 } // namespace
+
+fb::SignatureT declaredSignature(const Listing &listing) {
+  fb::SignatureT signature;
+  signature.meta = listing.meta;
+  recordInputs(listing, signature);
+  for (const ScalarDeclaration &declared : listing.scalars) {
+    fb::ScalarT &scalar = append(signature.scalars);
+    scalar.name = declared.name;
+    scalar.lo = declared.range.lo;
+    scalar.hi = declared.range.hi;
+  }
+  std::map<int, Interval> hulls; // every output may name one tensor of many channels
+  for (int number : listing.outputTensors) {
+    const ListedTensor &tensor = listing.tensors[number];
+    if (!hulls.contains(number))
+      hulls[number] = tensor.bounds.empty() ? ops::kAnyInteger : hullOf(tensor.bounds);
+    Interval range = hulls[number];
+    fb::OutputT &output = append(signature.outputs);
+    output.name = tensor.name;
+    output.channels = tensor.channels;
+    output.lo = range.lo;
+    output.hi = range.hi;
+  }
+  return signature;
+}
+
+Result<std::vector<Shape>> walkedShapes(const Listing &listing, std::vector<Shape> inputs,
+                                        std::span<const int64_t> scalars) {
+  return walkNodes(listing, std::move(inputs), scalars);
+}
 
 Result<std::vector<Shape>> plannedShapes(const Listing &listing) {
   if (!listing.inputs[0].maxHeight)
@@ -174,16 +224,12 @@ Result<std::vector<Shape>> plannedShapes(const Listing &listing) {
     shapes.push_back({input->channels, input->max_height, input->max_width});
     WAIOPS_TRY(checkInputShape(declared, shapes.size() - 1, shapes.back()));
   }
-  for (size_t index = 0; index < listing.nodes.size(); ++index) {
-    WAIOPS_ASSIGN(Shape shape, planNode(listing, index, shapes));
-    shapes.insert(shapes.end(), listing.nodes[index].out.size(), shape);
-  }
-  return shapes;
+  return walkNodes(listing, std::move(shapes), std::nullopt);
 }
 
-Walk::Walk(const Listing &listing) {
+Walk::Walk(const Listing &listing) : recorded(declaredSignature(listing)) {
   recordTable(listing);
-  recordInterface(listing);
+  recordResultSides(listing);
 }
 
 void Walk::recordTable(const Listing &listing) {
@@ -205,33 +251,17 @@ void Walk::recordTable(const Listing &listing) {
         {listing.tensors[index].channels, sides[index].height.step, sides[index].width.step});
 }
 
-void Walk::recordInterface(const Listing &listing) {
-  recorded.meta = listing.meta;
-  recordInputs(listing, recorded);
+void Walk::recordResultSides(const Listing &listing) {
   auto next = listing.nextTensors.begin();
   for (const auto &input : recorded.inputs)
     if (input->state) {
       input->state->next_height = tensors[*next].height;
       input->state->next_width = tensors[*next++].width;
     }
-
-  for (const ScalarDeclaration &declared : listing.scalars) {
-    fb::ScalarT &scalar = append(recorded.scalars);
-    scalar.name = declared.name;
-    scalar.lo = declared.range.lo;
-    scalar.hi = declared.range.hi;
-  }
-
-  for (int number : listing.outputTensors) {
-    const ListedTensor &tensor = listing.tensors[number];
-    Interval range = tensor.bounds.empty() ? ops::kAnyInteger : hullOf(tensor.bounds);
-    fb::OutputT &output = append(recorded.outputs);
-    output.name = tensor.name;
-    output.channels = tensor.channels;
-    output.lo = range.lo;
-    output.hi = range.hi;
-    output.height = tensors[number].height;
-    output.width = tensors[number].width;
+  auto number = listing.outputTensors.begin();
+  for (const auto &output : recorded.outputs) {
+    output->height = tensors[*number].height;
+    output->width = tensors[*number++].width;
   }
 }
 

@@ -28,11 +28,19 @@ private:
   };
 
   void recordTable(const Listing &listing);
-  void recordInterface(const Listing &listing);
+  void recordResultSides(const Listing &listing);
 
   fb::SignatureT recorded;
   std::vector<RecordedShape> tensors;
 };
+
+/// A signature with no shape table, and so with no sides for its outputs and next states.
+fb::SignatureT declaredSignature(const Listing &listing);
+
+/// Step 3 of a decode, without a table for the whole graph. `inputs` counts state inputs. Gives
+/// every tensor's shape.
+Result<std::vector<Shape>> walkedShapes(const Listing &listing, std::vector<Shape> inputs,
+                                        std::span<const int64_t> scalars);
 
 /// Every tensor's shape in the load-time plan (SPEC §5 step 7); none without declared sides. A
 /// failure is worded as a decode's.

@@ -2,6 +2,7 @@
 
 #include "dialect/ir/KernelOps.h"
 #include "lowering/region/Binary.h"
+#include "runtime/core/Expression.h"
 
 #include <llvm/ADT/StringSwitch.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -38,7 +39,10 @@ Expression Expressions::combine(Operation operation, Expression a, Expression b)
 Expression Expressions::translate(mlir::Operation &op) {
   if (auto number = mlir::dyn_cast<mlir::arith::ConstantIntOp>(op))
     return constant(number.value());
-  if (auto size = mlir::dyn_cast<ir::SizeOp>(op))
+  auto size = mlir::dyn_cast<ir::SizeOp>(op);
+  if (size && size.getKind() == "fixed")
+    return add(fixedHeight(int64_t(size.getIndex())));
+  if (size)
     return leaf(llvm::StringSwitch<Operation>(size.getKind())
                     .Case("height", Operation::InputHeight)
                     .Case("width", Operation::InputWidth)

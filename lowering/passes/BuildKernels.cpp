@@ -77,7 +77,11 @@ private:
       std::vector<Sides> operands;
       for (mlir::Value operand : op.getOperands())
         operands.push_back(tensors.sides.at(operand));
-      Sides sides = ops::sidesOf<Sizes>(ir::rulesOf(&op), sizes, operands);
+      ops::Operator rules = ir::rulesOf(&op);
+      Sides sides = ops::sidesOf<Sizes>(rules, sizes, operands);
+      // A band may shorten a fixed height too.
+      if (const auto *crop = std::get_if<ops::Crop>(&rules); crop && !crop->h.scalar)
+        sides.height = sizes.size("fixed", crop->h.value, {1, crop->h.value});
       for (mlir::Value result : op.getResults())
         tensors.sides[result] = {sizes.within(sides.height, ops::kSideRange),
                                  sizes.within(sides.width, ops::kSideRange)};

@@ -64,7 +64,10 @@ llvm::DenseMap<mlir::Value, int64_t> sizesAt(ir::ProgramOp program, int64_t heig
   for (mlir::Operation &op : *program.getBody()) {
     auto operand = [&](unsigned index) { return sizes.lookup(op.getOperand(index)); };
     int64_t value = 0;
-    if (auto size = mlir::dyn_cast<ir::SizeOp>(op))
+    auto size = mlir::dyn_cast<ir::SizeOp>(op);
+    if (size && size.getKind() == "fixed")
+      value = size.getRange()[1];
+    else if (size)
       value = std::clamp(size.getKind() == "width" ? width : height, size.getRange()[0],
                          size.getRange()[1]);
     else if (auto constant = mlir::dyn_cast<mlir::arith::ConstantIntOp>(op))

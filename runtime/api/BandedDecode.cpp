@@ -1,7 +1,6 @@
 #include "runtime/api/BandedDecode.h"
 
 #include "runtime/core/HostLimits.h"
-#include "runtime/core/Text.h"
 
 #include <algorithm>
 #include <cstring>
@@ -9,59 +8,9 @@
 namespace waiops {
 namespace {
 
-/// With no cap, a band keeps to this, or to so many times the thinnest: larger ones gain little,
-/// and would crowd out the whole tensors and other programs.
-constexpr uint64_t kModestBytes = uint64_t{1} << 30, kModestThickness = 8;
-
 constexpr uint32_t kMostCopiers = 4;
 
 } // namespace
-
-Result<Bands> BandedDecode::choose(const fb::SignatureT &signature, const DecodeShapes &whole,
-                                   std::span<const int64_t> scalars, const Failure &tooLarge,
-                                   const Trial &trial) {
-  auto cannotCut = [&](std::string_view why) {
-    return Failure{Code::DeviceLimit,
-                   joinText(tooLarge.message, "; it cannot run in bands, because ", why)};
-  };
-  if (!signature.rows)
-    return cannotCut("its bundle has no row table (waiops-translate --upgrade adds one)");
-  BandCutter cutter(signature, whole, scalars);
-  int64_t most = cutter.mostBands();
-  if (most == 1)
-    return cannotCut(cutter.obstacle().empty() ? "the picture has one row" : cutter.obstacle());
-
-  uint64_t allowedBytes = UINT64_MAX;
-  if (!trial.hasCap) {
-    WAIOPS_ASSIGN(Bands thinnest, cutter.cut(most));
-    if (Result<uint64_t> least = trial.peakBytes(thinnest))
-      allowedBytes = std::max(kModestBytes, *least * kModestThickness);
-  }
-  int64_t count = 2;
-  for (int64_t enough = most; count < enough;) {
-    int64_t middle = (count + enough) / 2;
-    WAIOPS_ASSIGN(Bands bands, cutter.cut(middle));
-    if (Result<uint64_t> bytes = trial.peakBytes(bands); bytes && *bytes <= allowedBytes)
-      enough = middle;
-    else
-      count = middle + 1;
-  }
-  // Only an attempt tells how much memory a device has left.
-  for (;; count = std::min(most, count + (count + 1) / 2)) {
-    WAIOPS_ASSIGN(Bands bands, cutter.cut(count));
-    Status status = trial.prepare(bands);
-    if (status)
-      return bands;
-    if (!status.failedWith(Code::DeviceLimit))
-      return status.failure();
-    if (count < most)
-      continue;
-    std::string obstacle = cutter.obstacle();
-    return Failure{Code::DeviceLimit,
-                   joinText("even in the thinnest bands, ", status.failure().message,
-                            obstacle.empty() ? "" : "; an input stays whole, because ", obstacle)};
-  }
-}
 
 BandedDecode::WholeTensor::WholeTensor(RowCut cut, const Shape &band, const fb::PortT &port)
     : cut(cut), channels(band.channels), rowBytes(band.width * port.element_bytes),

@@ -10,19 +10,6 @@ namespace waiops {
 
 class BandedDecode {
 public:
-  struct Trial {
-    /// A band's working memory, unless it passes the cap or the variant's limits.
-    std::function<Result<uint64_t>(const Bands &)> peakBytes;
-    /// Makes the executor ready for a band.
-    std::function<Status(const Bands &)> prepare;
-    bool hasCap = false;
-  };
-
-  /// As few bands as the trial allows. `tooLarge` is why the decode cannot run whole.
-  static Result<Bands> choose(const fb::SignatureT &signature, const DecodeShapes &whole,
-                              std::span<const int64_t> scalars, const Failure &tooLarge,
-                              const Trial &trial);
-
   /// The executor is prepared for one band.
   BandedDecode(Bands bands, const fb::VariantT &variant, Executor &executor, bool poison);
 

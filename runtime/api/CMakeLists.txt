@@ -1,4 +1,5 @@
 add_library(WaiopsRuntime STATIC
+  BandChoice.cpp
   BandedDecode.cpp
   Boundary.cpp
   DeviceApi.cpp

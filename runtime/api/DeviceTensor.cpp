@@ -1,5 +1,6 @@
 #include "runtime/api/DeviceTensor.h"
 
+#include "runtime/core/ElementCap.h"
 #include "runtime/core/Routes.h"
 #include "runtime/core/Text.h"
 
@@ -20,6 +21,15 @@ Status TensorValue::copyToHost() {
   auto copy = std::make_unique_for_overwrite<uint8_t[]>(bytes());
   WAIOPS_TRY(memory->read({copy.get(), bytes()}));
   hostCopy = std::move(copy);
+  return ok();
+}
+
+Status TensorValue::copyToDevice(Backend &backend) {
+  if (memory)
+    return ok();
+  WAIOPS_ASSIGN(auto copy, backend.allocate(roundUp(bytes(), kBufferUnit)));
+  WAIOPS_TRY(copy->write({hostCopy.get(), bytes()}));
+  memory = std::move(copy);
   return ok();
 }
 
@@ -51,11 +61,8 @@ TensorValue resultAt(const fb::PortT &port, const Shape &shape, ValueRange bound
           .pitch = pitchOf(port)};
 }
 
-Result<TensorValue> uploadValue(Backend &backend, std::span<const uint8_t> encoded,
-                                const Shape &shape, Encoding encoding, ValueRange bound) {
-  WAIOPS_ASSIGN(auto memory, backend.allocate(roundUp(encoded.size(), kBufferUnit)));
-  WAIOPS_TRY(memory->write(encoded));
-  return TensorValue{std::move(memory), shape, {encoding.bytes, true}, encoding.offset, bound};
+TensorValue denseValue(const Shape &shape, Encoding encoding, ValueRange bound) {
+  return {nullptr, shape, {encoding.bytes, true}, encoding.offset, bound};
 }
 
 TensorValue DeviceTensor::value() const {
@@ -89,12 +96,15 @@ Status DeviceTensor::write(const Shape &shape, const HostBuffer &from) {
   ValueRange most = from.type.range();
   bool recentred = !from.type.isSigned && from.type.bytes < 8;
   Encoding encoding{from.type.bytes, recentred ? most.hi / 2 + 1 : 0};
-  std::vector<uint8_t> bytes(shape.elements() * encoding.bytes);
-  if (auto stray = encodeElements(view, most.lo, most.hi, encoding, bytes.data()))
+  auto bytes = std::make_unique_for_overwrite<uint8_t[]>(shape.elements() * encoding.bytes);
+  if (auto stray = encodeElements(view, most.lo, most.hi, encoding, bytes.get()))
     return Failure{Code::Usage, joinText("the buffer has ", stray->value,
                                          ", and a tensor's elements must fit int64")};
-  ValueRange bound = measureElements(bytes.data(), encoding, shape.elements());
-  WAIOPS_ASSIGN(TensorValue next, uploadValue(*backend, bytes, shape, encoding, bound));
+  TensorValue next =
+      denseValue(shape, encoding, measureElements(bytes.get(), encoding, shape.elements()));
+  next.hostCopy = std::move(bytes);
+  WAIOPS_TRY(next.copyToDevice(*backend));
+  next.hostCopy.reset();
   setValue(std::move(next));
   return ok();
 }
@@ -129,9 +139,8 @@ Result<std::shared_ptr<DeviceMemory>> MemoryPool::take(Backend &backend, uint64_
 }
 
 Status checkTensorShape(const Shape &shape) {
-  constexpr int64_t kMostElements = int64_t{1} << 32;
   if (shape.channels < 1 || shape.height < 1 || shape.width < 1 ||
-      shape.channels > kMostElements / shape.height / shape.width)
+      shape.channels > kHighestMaxElems / shape.height / shape.width)
     return Failure{Code::Usage, joinText("a tensor of ", shape.channels, "x", shape.height, "x",
                                          shape.width, " is empty, or past 2^32 elements")};
   return ok();

@@ -12,17 +12,17 @@
 namespace waiops {
 
 struct TensorValue {
-  std::shared_ptr<DeviceMemory> memory; ///< Null while there is no value.
+  std::shared_ptr<DeviceMemory> memory; ///< Null if it is only on the host, or there is none.
   Shape shape;
   ElementType type; ///< Of the stored elements, which are `value - offset`.
   int64_t offset = 0;
   ValueRange bound;
   std::optional<Placement> placement; ///< For an application's buffer.
   int64_t pitch = 0;                  ///< As an Attachment's.
-  /// If set, the same bytes as in `memory`. They outlast a device that is lost.
+  /// If set, the bytes that `memory` has or would have. They outlast a device that is lost.
   std::shared_ptr<const uint8_t[]> hostCopy;
 
-  explicit operator bool() const { return memory != nullptr; }
+  explicit operator bool() const { return memory || hostCopy; }
   /// What it takes of its memory. Not for an application's buffer.
   uint64_t bytes() const;
   bool isProvenWithin(ValueRange allowed) const;
@@ -31,16 +31,17 @@ struct TensorValue {
   Result<std::vector<int64_t>> elements() const;
   /// Not for an application's buffer. Sets `hostCopy`, unless it is set.
   Status copyToHost();
+  /// Sets `memory`, unless it is set.
+  Status copyToDevice(Backend &backend);
 };
 
 /// What a decode makes of the tensor at this port, but with no memory yet.
 TensorValue resultAt(const fb::PortT &port, const Shape &shape, ValueRange bound);
 
-/// A value of the bytes in `encoded`, which are dense.
-Result<TensorValue> uploadValue(Backend &backend, std::span<const uint8_t> encoded,
-                                const Shape &shape, Encoding encoding, ValueRange bound);
+/// A value in (C, H, W) order, with no bytes yet.
+TensorValue denseValue(const Shape &shape, Encoding encoding, ValueRange bound);
 
-/// Thread-safe.
+/// Thread-safe. Its value is always on the device.
 class DeviceTensor {
 public:
   /// With a `fixed` value, it stands for an application's buffer.

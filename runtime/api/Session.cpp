@@ -49,7 +49,7 @@ Session::Session(std::shared_ptr<Model> loaded, const SessionOptions &options)
       stateInputs(stateInputNumbers(signature)), boundInputs(passedInputs.size()),
       boundOutputs(signature.outputs.size()), states(stateInputs.size()),
       heldInputs(variant.inputs.size()), heldOutputs(variant.outputs.size()),
-      pools(variant.outputs.size()) {
+      pools(variant.outputs.size()), holders(firstHolders(variant)), resultMemory(holders.size()) {
   attachments.inputs.resize(variant.inputs.size());
   attachments.outputs.resize(variant.outputs.size());
 }
@@ -62,11 +62,6 @@ Result<std::unique_ptr<Session>> Session::create(std::shared_ptr<Model> model,
   std::unique_ptr<Session> session(new Session(std::move(model), options));
   WAIOPS_ASSIGN(session->executor, session->model->program->createExecutor(options.executor));
   return session;
-}
-
-const std::string &Session::resultName(size_t number) const {
-  size_t outputs = boundOutputs.size();
-  return number < outputs ? signature.outputs[number]->name : stateInput(number - outputs).name;
 }
 
 ValueRange Session::resultBound(size_t number) const {
@@ -133,40 +128,35 @@ Status Session::plan(std::span<const Shape> inputs, std::span<const int64_t> new
   WAIOPS_ASSIGN(DecodeShapes decode,
                 evaluateSignature(signature, {inputs, newScalars, stateShapes}));
   banded.reset();
-  Status whole = prepare(decode, newScalars, false);
-  WAIOPS_TRY(whole.failedWith(Code::DeviceLimit) ? planBands(decode, newScalars, whole.failure())
-                                                 : whole);
+  Result<Plan> sizes = planDecode(variant, decode, newScalars, model->backend->computeUnits());
+  Status whole = sizes ? prepareWhole(*sizes, decode) : sizes.failure();
+  WAIOPS_TRY(whole.failedWith(Code::DeviceLimit)
+                 ? planBands(decode, newScalars, sizes, whole.failure())
+                 : whole);
   scalars.assign(newScalars.begin(), newScalars.end());
   shapes = std::move(decode);
   return ok();
 }
 
-Result<Plan> Session::sizesOf(const DecodeShapes &decode, std::span<const int64_t> given,
-                              bool isBand) const {
-  WAIOPS_ASSIGN(Plan sizes, planDecode(variant, decode, given, model->backend->computeUnits()));
-  sizes.statesCrossHost = isBand;
-  // The whole inputs and outputs lie elsewhere, so a band's are working memory too.
-  if (isBand)
-    sizes.peakBytes = std::reduce(sizes.bufferBytes.begin(), sizes.bufferBytes.end());
+Status Session::prepare(Plan sizes) {
   if (options.memoryCap && sizes.peakBytes > *options.memoryCap)
     return Failure{Code::DeviceLimit,
                    joinText("the decode needs ", sizes.peakBytes,
                             " bytes of working memory, and the cap is ", *options.memoryCap)};
-  return sizes;
-}
-
-Status Session::prepare(const DecodeShapes &decode, std::span<const int64_t> given, bool isBand) {
-  WAIOPS_ASSIGN(Plan sizes, sizesOf(decode, given, isBand));
   needs = {.peakBytes = sizes.peakBytes};
   needs.deviceBytes = std::accumulate(sizes.bufferBytes.begin(), sizes.bufferBytes.end(),
                                       model->program->residentBytes());
-  for (size_t index = 0; index < stateInputs.size(); ++index)
-    for (const Shape &shape : {decode.inputs[stateInputs[index]], decode.nextStates[index]})
-      needs.deviceBytes +=
-          resultAt(*variant.outputs[boundOutputs.size() + index], shape, {}).bytes();
-
   WAIOPS_TRY(executor->prepare(std::move(sizes)));
   needs.workspaceBytes = executor->workspaceBytes();
+  return ok();
+}
+
+Status Session::prepareWhole(const Plan &sizes, const DecodeShapes &whole) {
+  WAIOPS_TRY(prepare(sizes));
+  for (size_t index = 0; index < stateInputs.size(); ++index)
+    for (const Shape &shape : {whole.inputs[stateInputs[index]], whole.nextStates[index]})
+      needs.deviceBytes +=
+          resultAt(*variant.outputs[boundOutputs.size() + index], shape, {}).bytes();
   return ok();
 }
 
@@ -287,15 +277,13 @@ Status Session::attachInput(size_t number, TensorValue value) {
 
 Result<std::shared_ptr<DeviceMemory>> Session::memoryForResult(size_t number, uint64_t bytes) {
   // An output may be an input, or another output. Values never change, so they can share.
-  const fb::PortT &port = *variant.outputs[number];
-  for (size_t input = 0; input < heldInputs.size(); ++input)
-    if (const fb::PortT &other = *variant.inputs[input];
-        holdOneTensor(port, other) && liesAsHeld(attachments.inputs[input], other))
-      return heldInputs[input].memory;
-  for (size_t output = 0; output < number; ++output)
-    if (heldOutputs[output].pitch != 0 && holdOneTensor(port, *variant.outputs[output]))
-      return heldOutputs[output].memory;
-  return pools[number].take(*model->backend, bytes);
+  size_t first = holders[heldInputs.size() + number];
+  if (first < heldInputs.size() && liesAsHeld(attachments.inputs[first], *variant.inputs[first]))
+    return heldInputs[first].memory;
+  if (!resultMemory[first]) {
+    WAIOPS_ASSIGN(resultMemory[first], pools[number].take(*model->backend, bytes));
+  }
+  return resultMemory[first];
 }
 
 Status Session::attachOutput(size_t number) {
@@ -336,13 +324,14 @@ Status Session::stage() {
     TensorValue state = states[index];
     if (!state) {
       WAIOPS_ASSIGN(state,
-                    uploadState(index, shapes->inputs[stateInputs[index]], initialState(index)));
+                    stateOnHost(index, shapes->inputs[stateInputs[index]], initialState(index)));
     }
+    WAIOPS_TRY(state.copyToDevice(*model->backend));
     WAIOPS_TRY(attachInput(stateInputs[index], std::move(state)));
   }
   for (size_t number = 0; number < heldOutputs.size(); ++number) {
     attachments.outputs[number] = {};
-    if (staysOnDevice(number))
+    if (number >= boundOutputs.size() || resultTensor(number))
       WAIOPS_TRY(attachOutput(number));
   }
   return ok();
@@ -351,6 +340,7 @@ Status Session::stage() {
 void Session::letGo() {
   std::ranges::fill(heldInputs, TensorValue{});
   std::ranges::fill(heldOutputs, TensorValue{});
+  std::ranges::fill(resultMemory, nullptr);
 }
 
 Status Session::submit() {

@@ -66,13 +66,9 @@ private:
   const fb::InputT &stateInput(size_t index) const { return *signature.inputs[stateInputs[index]]; }
 
   /// Results are numbered as the variant's output ports: the outputs, and then the next states.
-  const std::string &resultName(size_t number) const;
   ValueRange resultBound(size_t number) const;
   /// Null for a state, and for an output that goes to the host.
   const DeviceTensor *resultTensor(size_t number) const;
-  bool staysOnDevice(size_t number) const {
-    return number >= boundOutputs.size() || resultTensor(number);
-  }
 
   Status requireIdle() const;
   Status requireShapes() const;
@@ -84,14 +80,16 @@ private:
   bool statesFitPlan() const;
   Status plan(std::span<const Shape> inputs, std::span<const int64_t> newScalars);
 
-  /// Code::DeviceLimit past the variant's limits or the cap.
-  Result<Plan> sizesOf(const DecodeShapes &decode, std::span<const int64_t> given,
-                       bool isBand) const;
-  Status prepare(const DecodeShapes &decode, std::span<const int64_t> given, bool isBand);
+  /// Code::DeviceLimit past the cap, or what the device can hold.
+  Status prepare(Plan sizes);
+  Status prepareWhole(const Plan &sizes, const DecodeShapes &whole);
 
+  Result<Plan> sizesOf(const Bands &bands) const;
   Status planBands(const DecodeShapes &whole, std::span<const int64_t> newScalars,
-                   const Failure &tooLarge);
+                   const Result<Plan> &wholeSizes, const Failure &tooLarge);
   Status stageWhole(size_t number, const TensorValue &value);
+  /// Before any band runs, so that a tensor that does not fit the device costs no work.
+  Status reserveTensor(size_t index);
   Status stageBands();
   Status runBands();
 
@@ -99,8 +97,9 @@ private:
   HostView initialState(size_t index) const;
   Status requireFits(size_t number, const TensorValue &value) const;
   Status encodeInput(size_t number, const Shape &shape, const HostView &from, void *to) const;
-  Result<TensorValue> uploadState(size_t index, const Shape &shape, const HostView &from) const;
-  /// Is called on each value before a state takes it.
+  /// It stays there until a decode that runs whole, or a tensor, needs it.
+  Result<TensorValue> stateOnHost(size_t index, const Shape &shape, const HostView &from) const;
+  /// Is called on each value from the device before a state takes it.
   Status makeDurable(TensorValue &state) const;
   Status attachInput(size_t number, TensorValue value);
   /// The inputs and the earlier outputs must have been attached.
@@ -129,6 +128,9 @@ private:
   // For each port.
   std::vector<TensorValue> heldInputs, heldOutputs;
   std::vector<MemoryPool> pools;
+  /// With the inputs first: as firstHolders(); and there, the memory that results have been given.
+  std::vector<size_t> holders;
+  std::vector<std::shared_ptr<DeviceMemory>> resultMemory;
   Attachments attachments;
   std::optional<BandedDecode> banded;
 

@@ -67,13 +67,15 @@ Status Session::checkStateShape(size_t index, const Shape &shape) const {
   return ok();
 }
 
-Result<TensorValue> Session::uploadState(size_t index, const Shape &shape,
+Result<TensorValue> Session::stateOnHost(size_t index, const Shape &shape,
                                          const HostView &from) const {
   size_t number = stateInputs[index];
-  Encoding encoding = encodingOf(*variant.inputs[number]);
-  std::vector<uint8_t> bytes(shape.elements() * encoding.bytes);
-  WAIOPS_TRY(encodeInput(number, shape, from, bytes.data()));
-  return uploadValue(*model->backend, bytes, shape, encoding, boundOf(stateInput(index)));
+  TensorValue state =
+      denseValue(shape, encodingOf(*variant.inputs[number]), boundOf(stateInput(index)));
+  auto bytes = std::make_unique_for_overwrite<uint8_t[]>(state.bytes());
+  WAIOPS_TRY(encodeInput(number, shape, from, bytes.get()));
+  state.hostCopy = std::move(bytes);
+  return state;
 }
 
 Status Session::makeDurable(TensorValue &state) const {
@@ -91,9 +93,7 @@ Status Session::readState(size_t index, const HostBuffer &buffer) {
 Status Session::writeState(size_t index, const Shape &shape, const HostBuffer &buffer) {
   WAIOPS_TRY(checkStateShape(index, shape));
   WAIOPS_ASSIGN(HostView view, viewOf(buffer, shape, Access::Read, stateInput(index).name));
-  WAIOPS_ASSIGN(TensorValue value, uploadState(index, shape, view));
-  WAIOPS_TRY(makeDurable(value));
-  states[index] = std::move(value);
+  WAIOPS_ASSIGN(states[index], stateOnHost(index, shape, view));
   return ok();
 }
 
@@ -101,7 +101,9 @@ Status Session::getState(size_t index, DeviceTensor &tensor) const {
   WAIOPS_TRY(requireStateValue(index));
   WAIOPS_TRY(requireSameDevice(tensor));
   WAIOPS_TRY(tensor.requireOwn());
-  tensor.setValue(states[index]);
+  TensorValue value = states[index];
+  WAIOPS_TRY(value.copyToDevice(*model->backend));
+  tensor.setValue(std::move(value));
   return ok();
 }
 
@@ -112,7 +114,7 @@ Status Session::setState(size_t index, const DeviceTensor &tensor) {
   if (!value.isProvenWithin(boundOf(stateInput(index)))) {
     WAIOPS_ASSIGN(std::vector<int64_t> elements, value.elements());
     HostView view = HostView::dense({}, elements.data(), value.shape.elements());
-    WAIOPS_ASSIGN(value, uploadState(index, value.shape, view));
+    WAIOPS_ASSIGN(value, stateOnHost(index, value.shape, view));
   }
   WAIOPS_TRY(makeDurable(value));
   states[index] = std::move(value);
@@ -178,8 +180,7 @@ Status Session::restoreState(std::span<const uint8_t> saved) {
     if (rest.size() < bytes)
       return damaged();
     HostView view = HostView::dense(savedType(stateInput(index)), rest.data(), shape.elements());
-    WAIOPS_ASSIGN(restored[index], uploadState(index, shape, view));
-    WAIOPS_TRY(makeDurable(restored[index]));
+    WAIOPS_ASSIGN(restored[index], stateOnHost(index, shape, view));
     rest = rest.subspan(bytes);
   }
   if (!rest.empty())

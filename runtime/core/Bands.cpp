@@ -1,10 +1,8 @@
 #include "runtime/core/Bands.h"
 
-#include "runtime/core/Expression.h"
-#include "runtime/core/Text.h"
-
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 namespace waiops {
 namespace {
@@ -27,6 +25,29 @@ struct Rate {
   bool operator==(const Rate &) const = default;
 };
 
+/// Which planes have been joined so far.
+class Joined {
+public:
+  explicit Joined(size_t planes) : parents(planes) { std::iota(parents.begin(), parents.end(), 0); }
+
+  /// False if they were already.
+  bool join(size_t left, size_t right) {
+    left = rootOf(left);
+    right = rootOf(right);
+    parents[right] = left;
+    return left != right;
+  }
+
+private:
+  size_t rootOf(size_t plane) {
+    while (parents[plane] != plane)
+      plane = parents[plane] = parents[parents[plane]];
+    return plane;
+  }
+
+  std::vector<size_t> parents;
+};
+
 } // namespace
 
 BandCutter::BandCutter(const fb::SignatureT &signature, const DecodeShapes &whole,
@@ -36,9 +57,14 @@ BandCutter::BandCutter(const fb::SignatureT &signature, const DecodeShapes &whol
   auto values = evaluateExpressions(signature.shapes->expressions, {whole.inputs, scalars});
   for (uint32_t height : table.heights)
     planes.push_back({std::clamp<int64_t>(values[height].value_or(0), 0, kMaxSideLength)});
+  findLinks();
   findGroups();
   findWrongRows();
   countSteps();
+}
+
+bool BandCutter::hasFixedHeight(size_t plane) const {
+  return isFixedHeight(signature.shapes->expressions[table.heights[plane]]);
 }
 
 bool BandCutter::joins(const fb::RowLink &link) const {
@@ -46,31 +72,42 @@ bool BandCutter::joins(const fb::RowLink &link) const {
          (link.rule() == fb::RowRule::Repeats && planes[link.operand()].height != 1);
 }
 
+void BandCutter::findLinks() {
+  for (uint32_t result : table.results)
+    planes[result].isUsed = true;
+  // The compiler makes no kernel for an operator that no result depends on.
+  for (const fb::RowLink &link : table.links | std::views::reverse) {
+    bool isForOlderRuntimes = link.operand() == link.result() && hasFixedHeight(link.result());
+    if (planes[link.result()].isUsed && !isForOlderRuntimes) {
+      planes[link.operand()].isUsed = true;
+      links.push_back(&link);
+    }
+  }
+  std::ranges::reverse(links);
+  for (Plane &input : std::span(planes).first(whole.inputs.size()))
+    input.isUsed = true;
+}
+
 void BandCutter::findGroups() {
+  // Rates spread only along links that join what was apart. So where two paths disagree, the link
+  // that brings them together is blamed, and not one on the way.
   std::vector<std::vector<const fb::RowLink *>> linksAt(planes.size());
-  for (const fb::RowLink &link : table.links)
-    if (joins(link)) {
-      linksAt[link.operand()].push_back(&link);
-      linksAt[link.result()].push_back(&link);
+  Joined joined(planes.size());
+  for (const fb::RowLink *link : links)
+    if (joins(*link) && joined.join(link->operand(), link->result())) {
+      linksAt[link->operand()].push_back(link);
+      linksAt[link->result()].push_back(link);
     }
 
   std::vector<Rate> rates(planes.size());
+  auto stop = [&](size_t plane, const fb::RowLink *link, Stop why) {
+    if (Group &group = groups[planes[plane].group]; !group.stoppedBy)
+      group = {0, link, why};
+  };
   for (size_t first = 0; first < planes.size(); ++first) {
     if (rates[first].rows != 0)
       continue;
-    Group &group = groups.emplace_back(Group{.steps = kMaxSideLength});
-    int64_t step = 1; // In rows of the first plane.
-    auto require = [&](bool holds, const fb::RowLink *link, std::string_view reason) {
-      if (!holds && !group.cause)
-        group = {0, link, reason};
-      return holds;
-    };
-    auto requireWholeRows = [&](Rate rate, const fb::RowLink *link) {
-      int64_t longer = rate.isUsable() ? std::lcm(step, rate.per) : kMaxSideLength + 1;
-      if (require(longer <= kMaxSideLength, link, "has strides that are too long"))
-        step = longer;
-    };
-
+    groups.push_back({.steps = planes[first].isUsed ? kMaxSideLength : 0});
     std::vector<size_t> members{first};
     rates[first] = {1, 1};
     for (size_t next = 0; next < members.size(); ++next) {
@@ -79,31 +116,45 @@ void BandCutter::findGroups() {
       for (const fb::RowLink *link : linksAt[at]) {
         bool forward = link->operand() == at;
         size_t other = forward ? link->result() : link->operand();
+        if (rates[other].rows != 0)
+          continue;
         Rate rate = forward ? rates[at].scaled(link->up(), link->down())
                             : rates[at].scaled(link->down(), link->up());
-        requireWholeRows(rate, link);
-        if (forward)
-          requireWholeRows(rates[at].scaled(1, link->multiple()), link);
-        if (rates[other].rows == 0) {
-          rates[other] = rate.isUsable() ? rate : Rate{1, 1};
-          members.push_back(other);
-        }
-        require(rates[other] == rate, link, "joins planes that do not grow together");
+        if (!rate.isUsable())
+          stop(at, link, Stop::LongStrides);
+        rates[other] = rate.isUsable() ? rate : Rate{1, 1};
+        members.push_back(other);
       }
     }
-    for (size_t at : members)
-      planes[at].rowsPerStep = std::max<int64_t>(step / rates[at].per * rates[at].rows, 1);
   }
 
-  for (const fb::RowLink &link : table.links)
-    if (link.rule() == fb::RowRule::Whole)
-      for (uint32_t at : {link.operand(), link.result()})
-        if (Group &group = groups[planes[at].group]; !group.cause)
-          group = {0, &link, "needs the whole plane"};
+  std::vector<int64_t> stepRows(groups.size(), 1); // Of each group's first plane.
+  for (const fb::RowLink *link : links) {
+    size_t operand = link->operand(), result = link->result();
+    if (link->rule() == fb::RowRule::Whole) {
+      stop(operand, link, Stop::WholePlane);
+      stop(result, link, Stop::WholePlane);
+    }
+    if (!joins(*link))
+      continue;
+    if (rates[operand].scaled(link->up(), link->down()) != rates[result])
+      stop(operand, link, Stop::UnequalGrowth);
+    int64_t &step = stepRows[planes[operand].group];
+    for (Rate rate : {rates[result], rates[operand].scaled(1, link->multiple())}) {
+      if (rate.isUsable() && std::lcm(step, rate.per) <= kMaxSideLength)
+        step = std::lcm(step, rate.per);
+      else
+        stop(operand, link, Stop::LongStrides);
+    }
+  }
+  for (size_t at = 0; at < planes.size(); ++at)
+    planes[at].rowsPerStep =
+        std::max<int64_t>(stepRows[planes[at].group] / rates[at].per * rates[at].rows, 1);
 }
 
 void BandCutter::findWrongRows() {
-  for (const fb::RowLink &link : table.links) {
+  for (const fb::RowLink *each : links) {
+    const fb::RowLink &link = *each;
     if (!joins(link))
       continue;
     const Plane &operand = planes[link.operand()];
@@ -130,36 +181,10 @@ void BandCutter::countSteps() {
     Group &group = groups[plane.group];
     group.steps = std::min(group.steps, right / plane.rowsPerStep);
   }
-  std::vector<double> farthest(groups.size());
-  for (const fb::RowLink &link : table.links) {
-    const Plane &operand = planes[link.operand()];
-    Group &group = groups[operand.group];
-    double reach = double(link.before() + link.after() + link.multiple() - 1) / link.up() /
-                   double(operand.rowsPerStep);
-    bool isStopped = group.cause && farthest[operand.group] == 0;
-    if (joins(link) && !isStopped && reach > farthest[operand.group]) {
-      farthest[operand.group] = reach;
-      group = {group.steps, &link, "reads too many of the picture's rows"};
-    }
-  }
 }
 
 int64_t BandCutter::mostBands() const {
   return std::max<int64_t>(std::ranges::max(groups, {}, &Group::steps).steps, 1);
-}
-
-std::string BandCutter::obstacle() const {
-  auto wholeRows = [&](const Plane &plane) {
-    return groups[plane.group].steps > 1 ? 0 : plane.height;
-  };
-  Plane tallest = std::ranges::max(std::span(planes).first(whole.inputs.size()), {}, wholeRows);
-  if (wholeRows(tallest) <= 1)
-    return "";
-  const Group &group = groups[tallest.group];
-  if (!group.cause)
-    return "the picture has too few rows";
-  return joinText("op:", group.cause->site(), " (", table.names[group.cause->name()], ") ",
-                  group.reason);
 }
 
 RowCut BandCutter::cutOf(const Plane &plane, int64_t count) const {
@@ -169,34 +194,44 @@ RowCut BandCutter::cutOf(const Plane &plane, int64_t count) const {
 }
 
 Result<Bands> BandCutter::cut(int64_t count) const {
-  Bands bands{.scalars = scalars};
+  Bands bands{.shapes = whole, .scalars = scalars};
   for (const Group &group : groups)
     if (group.steps > 1)
       bands.count = std::max(bands.count, divideUp(group.steps, divideUp(group.steps, count)));
 
-  std::vector<Shape> inputs = whole.inputs;
   auto plane = planes.begin();
-  for (Shape &input : inputs)
+  for (Shape &input : bands.shapes.inputs)
     input.height = bands.inputs.emplace_back(cutOf(*plane++, count)).bandHeight;
   for (uint32_t scalar : table.length_scalars)
     bands.scalars[scalar] = cutOf(*plane++, count).bandHeight;
-  for (uint32_t result : table.results)
-    bands.outputs.push_back(cutOf(planes[result], count));
+  for (size_t at = 0; at < planes.size(); ++at)
+    if (planes[at].isUsed && hasFixedHeight(at))
+      bands.fixedHeights[planes[at].height] = cutOf(planes[at], count).bandHeight;
+  auto result = table.results.begin();
+  for (std::vector<Shape> *shapes : {&bands.shapes.outputs, &bands.shapes.nextStates})
+    for (Shape &shape : *shapes)
+      shape.height = bands.outputs.emplace_back(cutOf(planes[*result++], count)).bandHeight;
 
-  // Copies between bands trust these sides.
-  Result<DecodeShapes> shapes = walkShapes(signature, std::move(inputs), bands.scalars);
-  auto agrees = [](const RowCut &cut, Shape all, const Shape &band) {
-    return std::exchange(all.height, cut.bandHeight) == cut.height && all == band;
-  };
-  bool sound = static_cast<bool>(shapes);
-  for (size_t port = 0; sound && port < bands.inputs.size(); ++port)
-    sound = agrees(bands.inputs[port], whole.inputs[port], shapes->inputs[port]);
-  for (size_t port = 0; sound && port < bands.outputs.size(); ++port)
-    sound = agrees(bands.outputs[port], whole.result(port), shapes->result(port));
-  if (!sound)
+  if (!agreesWithShapes(bands, count))
     return Failure{Code::File, "the bundle is damaged: its row table contradicts its shape table"};
-  bands.shapes = std::move(*shapes);
   return bands;
+}
+
+bool BandCutter::agreesWithShapes(const Bands &bands, int64_t count) const {
+  // Copies between bands trust these heights.
+  for (size_t port = 0; port < bands.inputs.size(); ++port)
+    if (bands.inputs[port].height != whole.inputs[port].height)
+      return false;
+  for (size_t port = 0; port < bands.outputs.size(); ++port)
+    if (bands.outputs[port].height != whole.result(port).height)
+      return false;
+  // The table's conditions are not asked: they hold for unused operators too, and a band may not.
+  auto values = evaluateExpressions(signature.shapes->expressions,
+                                    {bands.shapes.inputs, bands.scalars, 1, bands.fixedHeights});
+  for (size_t at = 0; at < planes.size(); ++at)
+    if (planes[at].isUsed && values[table.heights[at]] != cutOf(planes[at], count).bandHeight)
+      return false;
+  return true;
 }
 
 } // namespace waiops

@@ -5,6 +5,7 @@
 // phase. Rows near a cut come out wrong, and the neighbouring band supplies them.
 #pragma once
 
+#include "runtime/core/Expression.h"
 #include "runtime/core/Signature.h"
 
 namespace waiops {
@@ -28,7 +29,14 @@ struct Bands {
   int64_t count = 1;
   DecodeShapes shapes; ///< Of each band.
   std::vector<int64_t> scalars;
+  BandHeights fixedHeights;
   std::vector<RowCut> inputs, outputs; ///< For each port.
+};
+
+/// An operator that keeps bands from being thin.
+struct BandObstacle {
+  std::string cause;       ///< Such as "op:2 (mean) needs the whole plane".
+  std::string_view remedy; ///< A change to the graph, if one is known.
 };
 
 class BandCutter {
@@ -39,9 +47,8 @@ public:
 
   /// 1 if nothing can be cut.
   int64_t mostBands() const;
-  /// Why the tallest input that stays whole does so, naming the operator. Inputs of one row aside,
-  /// it is empty if none does.
-  std::string obstacle() const;
+  /// Nothing if the thinnest bands are thin, or if no one operator is to blame.
+  std::optional<BandObstacle> obstacle() const;
   /// Into the thinnest bands of which `count` or fewer suffice.
   Result<Bands> cut(int64_t count) const;
 
@@ -51,20 +58,32 @@ private:
     int64_t wrongBelowCut = 0, wrongAboveCut = 0;
     size_t group = 0;
     int64_t rowsPerStep = 0;
+    bool isUsed = false; ///< It is an input, or a result depends on it.
   };
+
+  enum class Stop { WholePlane, LongStrides, UnequalGrowth };
 
   /// Planes that move together.
   struct Group {
     int64_t steps = 0; ///< That a band may advance by. Under 2, the group stays whole.
-    const fb::RowLink *cause = nullptr;
-    std::string_view reason;
+    const fb::RowLink *stoppedBy = nullptr; ///< If it would stay whole at any height.
+    Stop stop = {};
   };
 
+  bool hasFixedHeight(size_t plane) const;
   bool joins(const fb::RowLink &link) const;
+  void findLinks();
   void findGroups();
   void findWrongRows();
   void countSteps();
   RowCut cutOf(const Plane &plane, int64_t count) const;
+  /// Whether the shape table gives a band the sides that the row table does.
+  bool agreesWithShapes(const Bands &bands, int64_t count) const;
+
+  BandObstacle describeStop(const Group &group) const;
+  /// How many steps each band must hold on this link's account.
+  double stepsHeldFor(const fb::RowLink &link) const;
+  BandObstacle describeCost(const fb::RowLink &link) const;
 
   const fb::SignatureT &signature;
   const fb::RowTableT &table;
@@ -72,6 +91,7 @@ private:
   std::vector<int64_t> scalars;
   std::vector<Plane> planes;
   std::vector<Group> groups;
+  std::vector<const fb::RowLink *> links; ///< Those that matter, in the table's order.
 };
 
 } // namespace waiops

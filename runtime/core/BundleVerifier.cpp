@@ -1,6 +1,7 @@
 // What the rest of the runtime may assume of an opened bundle. It does not look inside kernels.
 #include "runtime/core/Bundle.h"
 
+#include "runtime/core/ElementCap.h"
 #include "runtime/core/KnownAnswer.h"
 #include "runtime/core/Plan.h"
 #include "runtime/core/Signature.h"
@@ -107,7 +108,7 @@ private:
       require(!condition->site.empty() && !condition->message.empty(),
               "a condition does not say where or why it refuses");
     }
-    require(signature().max_elems >= 1 && signature().max_elems <= uint64_t{1} << 32,
+    require(signature().max_elems >= 1 && signature().max_elems <= kHighestMaxElems,
             "max_elems is out of range");
     require(!signature().inputs.empty() && !signature().outputs.empty(),
             "it has no input or no output");

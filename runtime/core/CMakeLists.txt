@@ -12,6 +12,7 @@ add_custom_command(
 
 add_library(WaiopsCore STATIC
   Bundle_generated.h
+  BandObstacle.cpp
   Bands.cpp
   Bundle.cpp
   BundleVerifier.cpp

@@ -43,6 +43,9 @@ CheckedSize evaluate(const fb::Expression &step, std::span<const CheckedSize> ea
   auto number = static_cast<uint64_t>(step.value());
   switch (step.operation()) {
   case Operation::Constant:
+    if (isFixedHeight(step))
+      if (auto band = arguments.bandHeights.find(step.value()); band != arguments.bandHeights.end())
+        return band->second;
     return step.value();
   case Operation::InputHeight:
     return number < arguments.inputs.size() ? arguments.inputs[number].height : CheckedSize();

@@ -1,6 +1,5 @@
 #include "runtime/core/Plan.h"
 
-#include "runtime/core/Expression.h"
 #include "runtime/core/Text.h"
 
 #include <algorithm>
@@ -107,8 +106,9 @@ Result<Plan> planInitialisers(const fb::BundleT &bundle, const fb::VariantT &var
 }
 
 Result<Plan> planDecode(const fb::VariantT &variant, const DecodeShapes &shapes,
-                        std::span<const int64_t> scalars, int64_t computeUnits) {
-  Planner planner(variant, {shapes.inputs, scalars, computeUnits});
+                        std::span<const int64_t> scalars, int64_t computeUnits,
+                        const BandHeights &bandHeights) {
+  Planner planner(variant, {shapes.inputs, scalars, computeUnits, bandHeights});
   Plan &plan = planner.plan;
   for (const fb::Limit &limit : variant.limits)
     WAIOPS_TRY(planner.atMost(limit.expression(), limit.most(), "one of its sizes"));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/core/Bundle.h"
+#include "runtime/core/Expression.h"
 #include "runtime/core/Signature.h"
 
 #include <array>
@@ -47,6 +48,7 @@ Result<Plan> planInitialisers(const fb::BundleT &bundle, const fb::VariantT &var
 
 /// Sizes the buffers that belong to a decode, and the other stages. The signature has accepted it.
 Result<Plan> planDecode(const fb::VariantT &variant, const DecodeShapes &shapes,
-                        std::span<const int64_t> scalars, int64_t computeUnits);
+                        std::span<const int64_t> scalars, int64_t computeUnits,
+                        const BandHeights &bandHeights = {});
 
 } // namespace waiops

@@ -3,6 +3,7 @@
 #include "runtime/core/Bundle_generated.h"
 
 #include <algorithm>
+#include <map>
 
 namespace waiops {
 namespace {
@@ -13,8 +14,42 @@ bool binds(const fb::DispatchT &dispatch, uint32_t buffer, bool written) {
   });
 }
 
-size_t countNaming(const std::vector<std::unique_ptr<fb::PortT>> &ports, uint32_t buffer) {
-  return std::ranges::count(ports, buffer, [](const auto &port) { return port->buffer; });
+/// How the ports and the dispatches use one buffer.
+struct Use {
+  size_t inputs = 0, outputs = 0; ///< Ports that name it.
+  /// The first dispatch that does more with it than an import's reading, and whether that one ends
+  /// an input's stay, by only writing it after the imports.
+  std::optional<size_t> firstOther;
+  bool isOverwritten = false;
+  /// Exports that write it: how many, the last, and whether one reads it too.
+  size_t exports = 0, lastExport = 0;
+  bool isReadByItsExport = false;
+};
+
+std::vector<Use> usesOf(const fb::VariantT &variant) {
+  std::vector<Use> uses(variant.buffers.size());
+  for (const auto &port : variant.inputs)
+    ++uses[port->buffer].inputs;
+  for (const auto &port : variant.outputs)
+    ++uses[port->buffer].outputs;
+  for (size_t number = 0; number < variant.dispatches.size(); ++number) {
+    const fb::DispatchT &dispatch = *variant.dispatches[number];
+    bool imports = dispatch.stage == fb::Stage::Import;
+    for (const fb::Binding &binding : dispatch.bindings) {
+      Use &use = uses[binding.buffer()];
+      bool reads = binds(dispatch, binding.buffer(), false);
+      if (!use.firstOther && (!imports || binding.written())) {
+        use.firstOther = number;
+        use.isOverwritten = !imports && !reads;
+      }
+      if (dispatch.stage == fb::Stage::Export && binding.written()) {
+        ++use.exports;
+        use.lastExport = number;
+        use.isReadByItsExport |= reads;
+      }
+    }
+  }
+  return uses;
 }
 
 /// Past the import, if the port's fb::Held lets it be left out.
@@ -34,82 +69,73 @@ bool liesAsHeld(const Attachment &input, const fb::PortT &port) {
          input.type.bytes == port.held->element_bytes && addendToHeld(input, port) == 0;
 }
 
-bool holdOneTensor(const fb::PortT &left, const fb::PortT &right) {
-  return left.held && right.held && left.held->buffer == right.held->buffer &&
-         left.held->begin_dispatch == right.held->begin_dispatch;
+std::vector<size_t> firstHolders(const fb::VariantT &variant) {
+  std::map<std::pair<uint32_t, uint32_t>, size_t> firstAt;
+  std::vector<size_t> holders;
+  for (const auto *ports : {&variant.inputs, &variant.outputs})
+    for (const auto &port : *ports) {
+      size_t first = holders.size();
+      if (const fb::HeldT *held = port->held.get())
+        first = firstAt.try_emplace({held->buffer, held->begin_dispatch}, first).first->second;
+      holders.push_back(first);
+    }
+  return holders;
 }
 
-Routes::Route Routes::routeOfInput(const fb::VariantT &variant, uint32_t buffer) {
-  if (countNaming(variant.inputs, buffer) != 1)
-    return {};
-  for (size_t number = 0; number < variant.dispatches.size(); ++number) {
-    const fb::DispatchT &dispatch = *variant.dispatches[number];
-    bool imports = dispatch.stage == fb::Stage::Import;
-    if (binds(dispatch, buffer, imports))
-      return {};
-    if (binds(dispatch, buffer, true))
-      return {buffer, 0, number};
-  }
-  if (countNaming(variant.outputs, buffer) != 0)
-    return {};
-  return {buffer, 0, variant.dispatches.size()};
-}
-
-Routes::Route Routes::routeOfOutput(const fb::VariantT &variant, uint32_t buffer) {
-  if (countNaming(variant.outputs, buffer) != 1)
-    return {};
-  Route route;
-  for (size_t number = 0; number < variant.dispatches.size(); ++number) {
-    const fb::DispatchT &dispatch = *variant.dispatches[number];
-    if (dispatch.stage != fb::Stage::Export || !binds(dispatch, buffer, true))
-      continue;
-    if (route.end != 0 || binds(dispatch, buffer, false))
-      return {};
-    route = {buffer, number, variant.dispatches.size()};
-  }
-  return route;
-}
-
-Routes::Route Routes::routeOfHeld(const fb::HeldT *held) {
-  return held ? Route{held->buffer, held->begin_dispatch, held->end_dispatch} : Route{};
-}
-
-Routes::Routes(const fb::VariantT &variant) : ownBuffers(variant.buffers.size()) {
-  for (const auto &port : variant.inputs)
+Routes::Routes(const fb::VariantT &variant)
+    : ownBuffers(variant.buffers.size()), skipped(variant.dispatches.size()) {
+  std::vector<Use> uses = usesOf(variant);
+  std::vector<size_t> holders = firstHolders(variant);
+  auto add = [&](const fb::PortT &port, bool isRoutable, size_t begin, size_t end) {
+    const fb::HeldT *held = port.held.get();
     ports.push_back(
-        {port.get(), routeOfInput(variant, port->buffer), routeOfHeld(port->held.get())});
-  for (const auto &port : variant.outputs)
-    ports.push_back(
-        {port.get(), routeOfOutput(variant, port->buffer), routeOfHeld(port->held.get())});
-}
-
-void Routes::choose(const Attachments &attachments, bool ownBuffersOnly) {
-  for (Port &port : ports)
-    port = {port.declared, port.dense, port.held};
-  auto port = ports.begin();
-  auto takeDense = [&](const Attachment &attachment) {
-    if (attachment.memory && attachment.needsNoConversion(port->declared->element_bytes))
-      port->taken = port->dense;
+        {&port, holders[ports.size()], isRoutable ? Route{port.buffer, begin, end} : Route{},
+         held ? Route{held->buffer, held->begin_dispatch, held->end_dispatch} : Route{}});
   };
-  for (const Attachment &input : attachments.inputs) {
-    // What has to be rearranged anyway goes straight to the kernels' layout.
-    port->skipsEdge = port->held.exists() && (input.pitch != 0 || input.placement);
-    if (!ownBuffersOnly && liesAsHeld(input, *port->declared))
-      port->taken = port->held;
-    takeDense(input);
-    ++port;
+  size_t end = variant.dispatches.size();
+  for (const auto &port : variant.inputs) {
+    const Use &use = uses[port->buffer];
+    add(*port, use.inputs == 1 && (use.firstOther ? use.isOverwritten : use.outputs == 0), 0,
+        use.firstOther.value_or(end));
   }
-  for (const Attachment &output : attachments.outputs) {
-    port->skipsEdge = output.pitch != 0;
-    port->isShared = port->skipsEdge && std::ranges::count(ports, port->held, &Port::taken) != 0;
-    if (!ownBuffersOnly && port->skipsEdge && !port->isShared)
-      port->taken = port->held;
-    takeDense(output);
-    ++port;
+  for (const auto &port : variant.outputs) {
+    const Use &use = uses[port->buffer];
+    add(*port, use.outputs == 1 && use.exports == 1 && !use.isReadByItsExport, use.lastExport, end);
   }
+  redirected.reserve(ports.size());
 }
 
-void Routes::redirect(size_t port) { ports[port].taken = ports[port].dense; }
+void Routes::choose(const Attachments &attachments, bool ownBuffersOnly,
+                    const std::function<bool(size_t)> &redirects) {
+  redirected.clear();
+  skipped.assign(skipped.size(), false);
+  size_t inputs = attachments.inputs.size();
+  for (size_t number = 0; number < ports.size(); ++number) {
+    Port &port = ports[number];
+    port = {port.declared, port.firstHolder, port.dense, port.held};
+    bool isInput = number < inputs, &hasMemory = ports[port.firstHolder].hasMemory;
+    const Attachment &tensor =
+        isInput ? attachments.inputs[number] : attachments.outputs[number - inputs];
+
+    // An input that has to be rearranged anyway goes straight to the kernels' layout.
+    port.skipsEdge = port.held.exists() && (tensor.pitch != 0 || (isInput && tensor.placement));
+    port.isShared = !isInput && port.skipsEdge && hasMemory;
+    bool isInPlace = isInput ? liesAsHeld(tensor, *port.declared) : port.skipsEdge && !hasMemory;
+    if (isInPlace && !ownBuffersOnly) {
+      port.taken = port.held;
+      hasMemory = true;
+    } else if (tensor.memory ? tensor.needsNoConversion(port.declared->element_bytes)
+                             : redirects && redirects(number)) {
+      port.taken = port.dense;
+    }
+
+    if (port.skipsEdge)
+      skipped[port.declared->held->edge_dispatch] = true;
+    if (port.taken.exists())
+      redirected.push_back(number);
+  }
+  std::ranges::sort(redirected, {}, [&](size_t port) { return startOf(port); });
+}
 
 Destination Routes::destinationOf(size_t input, const Attachment &from) const {
   const fb::PortT &port = *ports[input].declared;
@@ -119,18 +145,15 @@ Destination Routes::destinationOf(size_t input, const Attachment &from) const {
           pitchOf(port), addendToHeld(from, port)};
 }
 
-bool Routes::skips(size_t dispatch) const {
-  return std::ranges::any_of(ports, [&](const Port &port) {
-    return port.skipsEdge && port.declared->held->edge_dispatch == dispatch;
-  });
-}
-
 uint32_t Routes::resolve(size_t dispatch, uint32_t buffer) const {
-  for (size_t port = 0; port < ports.size(); ++port)
-    if (const Route &route = ports[port].taken;
-        route.buffer == buffer && route.begin <= dispatch && dispatch < route.end)
-      return bufferFor(port);
-  return buffer;
+  // A buffer holds one tensor at a time, so only the latest route to have started can apply.
+  auto after = std::ranges::upper_bound(redirected, std::pair(buffer, dispatch), {},
+                                        [&](size_t port) { return startOf(port); });
+  if (after == redirected.begin())
+    return buffer;
+  size_t port = *std::prev(after);
+  const Route &route = ports[port].taken;
+  return route.buffer == buffer && dispatch < route.end ? bufferFor(port) : buffer;
 }
 
 } // namespace waiops

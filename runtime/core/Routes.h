@@ -9,6 +9,7 @@
 
 #include "runtime/core/DeviceMemory.h"
 
+#include <functional>
 #include <vector>
 
 namespace waiops {
@@ -30,7 +31,8 @@ struct Destination {
 int64_t pitchOf(const fb::PortT &port);
 /// Whether the kernels can read this input as it is.
 bool liesAsHeld(const Attachment &input, const fb::PortT &port);
-bool holdOneTensor(const fb::PortT &left, const fb::PortT &right);
+/// For each port, the first whose tensor the kernels hold in the same place: often itself.
+std::vector<size_t> firstHolders(const fb::VariantT &variant);
 
 class Routes {
 public:
@@ -41,11 +43,10 @@ public:
   uint32_t bufferFor(size_t port) const { return ownBuffers + port; }
 
   /// Gives each attached memory its shortest way. With `ownBuffersOnly`, the Compute stage is to
-  /// find the inputs in the variant's own buffers.
-  void choose(const Attachments &attachments, bool ownBuffersOnly = false);
-  /// Sends a port that has no attached memory to bufferFor(port), unless more than its edge kernel
-  /// uses it.
-  void redirect(size_t port);
+  /// find the inputs in the variant's own buffers. A port with no attached memory for which
+  /// `redirects` is true goes to bufferFor(port) too, unless more than its edge kernel uses it.
+  void choose(const Attachments &attachments, bool ownBuffersOnly,
+              const std::function<bool(size_t port)> &redirects = {});
 
   /// Whether bufferFor(port) must be given the port's memory.
   bool isRedirected(size_t port) const { return ports[port].taken.exists(); }
@@ -53,7 +54,7 @@ public:
   bool needsMoving(size_t port) const { return !isRedirected(port) && !ports[port].isShared; }
   Destination destinationOf(size_t input, const Attachment &from) const;
 
-  bool skips(size_t dispatch) const;
+  bool skips(size_t dispatch) const { return skipped[dispatch]; }
   /// What a dispatch is to bind in place of `buffer`.
   uint32_t resolve(size_t dispatch, uint32_t buffer) const;
 
@@ -63,22 +64,26 @@ private:
     size_t begin = 0, end = 0; ///< Dispatches.
 
     bool exists() const { return begin < end; }
-    bool operator==(const Route &) const = default;
   };
 
   struct Port {
     const fb::PortT *declared;
+    size_t firstHolder;
     Route dense, held, taken;
     bool skipsEdge = false;
-    bool isShared = false; ///< An output whose tensor already has its memory, from another port.
+    bool isShared = false;  ///< An output whose tensor already has its memory, from another port.
+    bool hasMemory = false; ///< Of a first holder: some port has taken the tensor's held route.
   };
 
-  static Route routeOfInput(const fb::VariantT &variant, uint32_t buffer);
-  static Route routeOfOutput(const fb::VariantT &variant, uint32_t buffer);
-  static Route routeOfHeld(const fb::HeldT *held);
+  /// Where a redirected port's route starts.
+  std::pair<uint32_t, size_t> startOf(size_t port) const {
+    return {ports[port].taken.buffer, ports[port].taken.begin};
+  }
 
   size_t ownBuffers;
   std::vector<Port> ports;
+  std::vector<size_t> redirected; ///< Ports, in the order of startOf().
+  std::vector<bool> skipped;      ///< For each dispatch.
 };
 
 } // namespace waiops

@@ -1,5 +1,6 @@
 #include "runtime/core/Signature.h"
 
+#include "runtime/core/ElementCap.h"
 #include "runtime/core/Expression.h"
 #include "runtime/core/Text.h"
 
@@ -53,13 +54,33 @@ std::string fillPlaceholders(std::string_view pattern, CheckedSize left, Checked
   return message;
 }
 
-Status checkCondition(const fb::ConditionT &condition, std::span<const CheckedSize> values) {
+/// For the whole table, as a later tensor may be larger than the first that is refused.
+std::string adviceOnMaxElems(const fb::ShapeTableT &table, std::span<const CheckedSize> values) {
+  int64_t needed = 0;
+  for (const auto &condition : table.conditions) {
+    if (!condition->message.ends_with(kRaiseMaxElems))
+      continue;
+    int64_t elements = values[condition->left].value_or(INT64_MAX);
+    if (elements > values[condition->right].value_or(0))
+      needed = std::max(needed, elements);
+  }
+  if (needed <= kHighestMaxElems)
+    return joinText("; raise max_elems to at least ", needed);
+  return joinText("; no max_elems allows this size, as a tensor would pass ", kHighestMaxElems,
+                  " elements");
+}
+
+Status checkCondition(const fb::ShapeTableT &table, const fb::ConditionT &condition,
+                      std::span<const CheckedSize> values) {
   CheckedSize left = values[condition.left], right = values[condition.right];
   if (left && right &&
       (condition.relation == fb::Relation::Equal ? *left == *right : *left <= *right))
     return ok();
-  return Failure{static_cast<Code>(condition.code),
-                 fillPlaceholders(condition.message, left, right), condition.site};
+  std::string message = fillPlaceholders(condition.message, left, right);
+  if (condition.message.ends_with(kRaiseMaxElems))
+    message =
+        message.substr(0, message.size() - kRaiseMaxElems.size()) + adviceOnMaxElems(table, values);
+  return Failure{static_cast<Code>(condition.code), message, condition.site};
 }
 
 /// The conditions of a sound table have already capped these sides; a damaged one's may not have.
@@ -148,7 +169,7 @@ Result<DecodeShapes> walkShapes(const fb::SignatureT &signature, std::vector<Sha
   DecodeShapes shapes{.inputs = std::move(inputs)};
   auto values = evaluateExpressions(signature.shapes->expressions, {shapes.inputs, scalars});
   for (const auto &condition : signature.shapes->conditions)
-    WAIOPS_TRY(checkCondition(*condition, values));
+    WAIOPS_TRY(checkCondition(*signature.shapes, *condition, values));
 
   for (const auto &output : signature.outputs) {
     WAIOPS_ASSIGN(shapes.outputs.emplace_back(),

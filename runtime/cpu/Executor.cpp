@@ -47,14 +47,13 @@ std::span<const uint8_t> Executor::output(size_t index) {
 }
 
 void Executor::poison() {
-  for (size_t number = 0; number < plan.bufferBytes.size(); ++number) {
-    uint64_t written = 0;
-    for (size_t port = 0; port < attached.inputs.size(); ++port)
-      if (!attached.inputs[port].memory && program.variant.inputs[port]->buffer == number)
-        written = plan.inputBytes[port];
-    std::fill_n(space.buffers[number] + written, plan.bufferBytes[number] - written,
-                0xa5 ^ (number % 16));
-  }
+  writtenBytes.assign(plan.bufferBytes.size(), 0);
+  for (size_t port = 0; port < attached.inputs.size(); ++port)
+    if (!attached.inputs[port].memory)
+      writtenBytes[program.variant.inputs[port]->buffer] = plan.inputBytes[port];
+  for (size_t number = 0; number < plan.bufferBytes.size(); ++number)
+    std::fill(space.buffers[number] + writtenBytes[number],
+              space.buffers[number] + plan.bufferBytes[number], 0xa5 ^ (number % 16));
   for (size_t index = 0; index < attached.outputs.size(); ++index)
     if (const Attachment &result = attached.outputs[index];
         routes.isRedirected(attached.inputs.size() + index))

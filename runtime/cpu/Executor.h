@@ -40,6 +40,8 @@ private:
   Plan plan;
   Workspace space;
   Attachments attached;
+  /// For each buffer, what the host has put there. Kept, so that poison() allocates only once.
+  std::vector<uint64_t> writtenBytes;
 };
 
 } // namespace waiops::cpu

@@ -73,18 +73,15 @@ Status Executor::allocate(const Plan &wanted) {
 }
 
 void Executor::route(const Attachments &attachments, bool ownBuffersOnly) {
-  routes.choose(attachments, ownBuffersOnly);
-  size_t port = 0;
-  auto routeAll = [&](const std::vector<Attachment> &attached, const BufferSet &staging) {
-    for (size_t number = 0; number < attached.size(); ++number, ++port) {
-      const Region &region = regionOf(attached[number], staging, number);
-      if (!attached[number].memory && region.bytes <= kMostUncopiedBytes)
-        routes.redirect(port);
-      buffers[routes.bufferFor(port)] = routes.isRedirected(port) ? region : Region{};
-    }
+  size_t inputs = attachments.inputs.size();
+  auto regionAt = [&](size_t port) -> const Region & {
+    return port < inputs ? regionOf(attachments.inputs[port], uploads, port)
+                         : regionOf(attachments.outputs[port - inputs], readbacks, port - inputs);
   };
-  routeAll(attachments.inputs, uploads);
-  routeAll(attachments.outputs, readbacks);
+  routes.choose(attachments, ownBuffersOnly,
+                [&](size_t port) { return regionAt(port).bytes <= kMostUncopiedBytes; });
+  for (size_t port = 0; port < inputs + attachments.outputs.size(); ++port)
+    buffers[routes.bufferFor(port)] = routes.isRedirected(port) ? regionAt(port) : Region{};
 }
 
 void Executor::recordPoison(Submission &submission) {

@@ -1,6 +1,7 @@
 waiops_add_unit_test(waiops-dialect-tests
   SOURCES check/BoundsTest.cpp
           check/RowsTest.cpp
+          check/WalkTest.cpp
           graph/LoadTest.cpp
           graph/PackedTest.cpp
           interpreter/InterpreterTest.cpp

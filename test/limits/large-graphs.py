@@ -69,6 +69,27 @@ class Native(ProgramTest):
     def test_layers_that_share_a_kernel(self):
         self.agree(with_kernels(shaped(scaling.residual, 40), MOST_SPECIALISED))
 
+    def test_many_ports_share_buffers_and_tensors(self):
+        """Each state is a sum, or the input itself; outputs name inputs, states and each other."""
+        graph = json.loads((SAMPLES / "graph-1.json").read_text())
+        x = graph["inputs"][0]
+        graph = identity(x["channels"], x["lo"], x["hi"], outputs=["x"])
+        for n in range(60):
+            state = {"next": f"y{n}" if n % 3 else "x", "like": "x", "init": n}
+            declared = {"name": f"s{n}", "channels": x["channels"], "lo": -999, "hi": 999}
+            graph["inputs"].append(declared | {"state": state})
+            graph["ops"] += [
+                {"op": "add", "in": [f"y{n - 1}" if n else "x", f"s{n}"], "out": [f"t{n}"]},
+                {"op": "clamp", "in": [f"t{n}"], "out": [f"y{n}"], "lo": -999, "hi": 999 - n},
+            ]
+            graph["outputs"] += [f"y{n}", f"s{n}", f"y{n // 2}"]
+        for frame in "abc":
+            self.write(f"frames/{frame}.json", (SAMPLES / "x.json").read_text())
+        run = ["waiops", "run", self.write("g.json", graph), "--sequence", "frames", "--digest"]
+        digests = self.call(*run, "--device=interp").stdout
+        for device in self.devices:
+            self.assertEqual(self.call(*run, *device).stdout, digests, device)
+
     def test_a_wide_concat(self):
         self.agree(shaped(scaling.fan, 3 * MOST_SPECIALISED))
 

@@ -4,7 +4,7 @@
 namespace waiops::harness {
 namespace {
 
-constexpr waiops_shape kShape = {2, 997, 9};
+constexpr waiops_shape kShape = {2, 997, 9}, kTall = {2, 4001, 9};
 constexpr uint64_t kCap = 12 << 10;
 
 /// Halves the picture, blurs and doubles it, and adds that to a state.
@@ -36,12 +36,23 @@ struct InBands : OnEachBackEnd {
     OnEachBackEnd::TearDown();
   }
 
-  Session capped(waiops_session_options options = WAIOPS_INIT(waiops_session_options)) {
-    options.memory_cap = kCap;
+  Session capped(waiops_session_options options = WAIOPS_INIT(waiops_session_options),
+                 uint64_t cap = kCap) {
+    options.memory_cap = cap;
     options.poison = 1;
     waiops_session *session = nullptr;
     must(waiops_session_create(model.get(), &options, &session));
     return {session, waiops_session_release};
+  }
+
+  /// No buffer holds a state of kTall.
+  Device deviceWithSmallBuffers() {
+    auto options = WAIOPS_INIT(waiops_device_options);
+    options.max_buffer_bytes = 64 << 10;
+    waiops_device *opened = nullptr;
+    must(context ? waiops_device_open(context.get(), 0, &options, &opened)
+                 : waiops_device_open_cpu(&options, &opened));
+    return {opened, waiops_device_release};
   }
 
   static waiops_memory_info memoryOf(const Session &session) {
@@ -115,6 +126,61 @@ TEST_P(InBands, SayWhenTheThinnestIsTooLarge) {
                "even in the thinnest bands");
   Values x = picture();
   EXPECT_EQ(decode(banded, kShape, x), decode(whole, kShape, x));
+}
+
+TEST_P(InBands, NameTheLeastCapThatWouldDo) {
+  waiops_shape wide = {2, 97, 900};
+  EXPECT_FAILS(waiops_session_reshape(banded.get(), &wide, 1, nullptr, 0), WAIOPS_DEVICE_LIMIT,
+               "a band has the whole width");
+  std::string message = waiops_error_message();
+  uint64_t least = std::stoull(message.substr(message.rfind(' ')));
+  for (uint64_t cap : {least - 1, least})
+    EXPECT_EQ(waiops_session_reshape(capped({sizeof(waiops_session_options)}, cap).get(), &wide, 1,
+                                     nullptr, 0),
+              cap == least ? WAIOPS_OK : WAIOPS_DEVICE_LIMIT);
+}
+
+TEST_P(InBands, KeepOnTheHostAStateThatPassesTheDevicesBuffers) {
+  Device small = deviceWithSmallBuffers();
+  Model limited = loadModel(small, filterWithState());
+  Session session = createSession(limited);
+  for (int frame = 0; frame < 3; ++frame) {
+    Values x = picture(kTall);
+    EXPECT_EQ(decode(session, kTall, x), decode(whole, kTall, x));
+
+    size_t size = 0;
+    must(waiops_session_save_state(session.get(), nullptr, 0, &size));
+    std::vector<uint8_t> saved(size);
+    must(waiops_session_save_state(session.get(), saved.data(), size, &size));
+    if (frame == 1)
+      must(waiops_session_restore_state((session = createSession(limited)).get(), saved.data(),
+                                        size));
+  }
+  EXPECT_GT(memoryOf(session).bands, 1);
+  EXPECT_EQ(waiops_session_get_state(session.get(), 0, createTensor(small).get()),
+            WAIOPS_DEVICE_LIMIT);
+}
+
+TEST_P(InBands, RefuseATensorThatPassesTheDevicesBuffersBeforeAnyWork) {
+  Device small = deviceWithSmallBuffers();
+  Session session = createSession(loadModel(small, filterWithState()));
+  Values x = picture(kTall);
+  waiops_buffer from = bufferOf(x);
+  must(waiops_session_reshape(session.get(), &kTall, 1, nullptr, 0));
+  must(waiops_session_bind_input(session.get(), 0, &from));
+  must(waiops_session_bind_output_tensor(session.get(), 0, createTensor(small).get()));
+  EXPECT_FAILS(waiops_session_submit(session.get()), WAIOPS_DEVICE_LIMIT, "bind host memory");
+}
+
+TEST_P(InBands, HandTheirStateToATensorAndToAWholeDecode) {
+  Values x = picture(), y = decode(banded, kShape, x);
+  decode(whole, kShape, x);
+  Tensor state = createTensor(device);
+  must(waiops_session_get_state(banded.get(), 0, state.get()));
+  EXPECT_EQ(valuesOf(state), y);
+  Session next = createSession(model);
+  must(waiops_session_set_state(next.get(), 0, state.get()));
+  EXPECT_EQ(decode(next, kShape, x), decode(whole, kShape, x));
 }
 
 INSTANTIATE_TEST_SUITE_P(, InBands, testing::Values("cpu", "vulkan"));

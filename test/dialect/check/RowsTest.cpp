@@ -18,17 +18,32 @@ public:
     results = joinText("\"", last, "\"");
     if (from(0, 3) == 0)
       results += joinText(", \"", step(from(0, 1) ? "x" : "other"), "\"");
+    used = operators;
+    if (from(0, 2) == 0)
+      step(step(from(0, 1) ? "x" : last));
   }
 
-  std::string text() const {
+  /// With operators that no output uses; and if `rows` is given, with that in place of the scalar.
+  std::string text(std::optional<int64_t> rows) const {
+    std::string all = operators;
+    for (size_t at = 0; rows && (at = all.find(kRows)) != std::string::npos;)
+      all.replace(at, kRows.size(), std::to_string(*rows));
+    return textOf(all);
+  }
+  /// What the kernels compute: the interpreter would refuse a band that is too thin for the rest.
+  std::string textOfKernels() const { return textOf(used); }
+
+private:
+  static constexpr std::string_view kRows = R"({"scalar": "rows"})";
+
+  std::string textOf(const std::string &list) const {
     return joinText(R"({"format": "waiops/1", "inputs": [
         {"name": "x", "channels": 1, "lo": -99, "hi": 99},
         {"name": "other", "channels": 1, "lo": -99, "hi": 99}], "scalars": [
         {"name": "top", "lo": 0, "hi": 9}, {"name": "rows", "lo": 1, "hi": 9999}], "ops": [)",
-                    operators, R"(], "outputs": [)", results, "]}");
+                    list, R"(], "outputs": [)", results, "]}");
   }
 
-private:
   int64_t from(int64_t lo, int64_t hi) { return lo + int64_t(random() % (hi - lo + 1)); }
 
   template <class... Fields>
@@ -100,7 +115,7 @@ private:
       return add("sub", {add("crop_to", {fine, x}), x});
     }
     case 8:
-      return add("crop", {x}, R"(, "x": 0, "w": 1, "h": {"scalar": "rows"}, "y": )",
+      return add("crop", {x}, R"(, "x": 0, "w": 1, "h": )", kRows, R"(, "y": )",
                  from(0, 1) ? std::to_string(size) : R"({"scalar": "top"})");
     case 9: {
       int64_t lo = from(-12, 6);
@@ -118,7 +133,7 @@ private:
   }
 
   std::mt19937_64 &random;
-  std::string operators, results, last = "x";
+  std::string operators, used, results, last = "x";
   int tensors = 0;
 };
 
@@ -130,6 +145,9 @@ std::span<const int64_t> rowsOf(const Tensor &tensor, int64_t first, int64_t cou
 std::vector<Tensor> decodeInBands(const Graph &graph, const std::vector<Tensor> &inputs,
                                   const Bands &bands) {
   std::vector<Tensor> joined(bands.outputs.size());
+  std::vector<int64_t> scalars = bands.scalars;
+  if (!bands.fixedHeights.empty())
+    scalars[1] = bands.fixedHeights.begin()->second;
   for (int64_t band = 0; band < bands.count; ++band) {
     std::vector<Tensor> parts;
     for (size_t index = 0; index < inputs.size(); ++index) {
@@ -137,7 +155,7 @@ std::vector<Tensor> decodeInBands(const Graph &graph, const std::vector<Tensor> 
       auto rows = rowsOf(inputs[index], cut.firstRow(band), cut.bandHeight);
       parts.push_back({bands.shapes.inputs[index], {rows.begin(), rows.end()}});
     }
-    std::vector<Tensor> results = *Interpreter(graph).decode(parts, bands.scalars);
+    std::vector<Tensor> results = *Interpreter(graph).decode(parts, scalars);
     for (size_t index = 0; index < results.size(); ++index) {
       const RowCut &cut = bands.outputs[index];
       int64_t begin = joined[index].shape.height, end = cut.endOfRightRows(band);
@@ -150,7 +168,7 @@ std::vector<Tensor> decodeInBands(const Graph &graph, const std::vector<Tensor> 
 }
 
 struct Tally {
-  int cut = 0, wrong = 0;
+  int cut = 0, cutFixed = 0, wrong = 0;
   std::string firstWrong;
 };
 
@@ -166,15 +184,17 @@ Tally decodeRandomGraphs(int count, const std::function<void(fb::RowLink &)> &ta
   };
   Tally tally;
   for (int number = 0; number < count; ++number) {
-    std::string text = RandomGraph(random).text();
-    Graph graph = std::move(*Graph::load(text));
-    fb::SignatureT signature = signatureOf(graph);
+    RandomGraph made(random);
+    auto fixed = number % 2 ? std::optional<int64_t>(1 + random() % 50) : std::nullopt;
+    std::string text = made.text(fixed);
+    Graph graph = std::move(*Graph::load(made.textOfKernels()));
+    fb::SignatureT signature = signatureOf(*Graph::load(text));
     if (tamper)
       std::ranges::for_each(signature.rows->links, tamper);
     for (int attempt = 0; attempt < 4; ++attempt) {
       int64_t height = 1 + random() % 100;
       std::vector<Tensor> inputs{picture(height), picture(attempt % 2 ? height : 1)};
-      std::vector<int64_t> scalars{int64_t(random() % 10), 1 + int64_t(random() % height)};
+      std::vector<int64_t> scalars{int64_t(random() % 10), fixed.value_or(1 + random() % height)};
       auto shapes =
           evaluateSignature(signature, {std::array{inputs[0].shape, inputs[1].shape}, scalars});
       if (!shapes)
@@ -184,6 +204,9 @@ Tally decodeRandomGraphs(int count, const std::function<void(fb::RowLink &)> &ta
       for (int64_t wanted : {int64_t{2}, int64_t{5}, cutter.mostBands()}) {
         Result<Bands> bands = cutter.cut(wanted);
         tally.cut += bands && bands->count > 1;
+        tally.cutFixed += bands && std::ranges::any_of(bands->fixedHeights, [](auto heights) {
+                            return heights.second < heights.first;
+                          });
         if ((!bands || decodeInBands(graph, inputs, *bands) != whole) && tally.wrong++ == 0)
           tally.firstWrong = joinText(height, " rows in ", wanted, " bands: ", text);
       }
@@ -196,6 +219,7 @@ TEST(Bands, GiveTheWholeDecodesBits) {
   Tally tally = decodeRandomGraphs(400);
   EXPECT_EQ(tally.wrong, 0) << tally.firstWrong;
   EXPECT_GT(tally.cut, 2400);
+  EXPECT_GT(tally.cutFixed, 20);
 }
 
 TEST(Bands, HaveSeamsWithOneRowLessOverlap) {
@@ -220,28 +244,63 @@ TEST(Bands, HaveSeamsWithOneRowLessOverlap) {
 std::string obstacleIn(const std::string &operators, int64_t height = 64) {
   const char *input =
       R"({"name": "x", "channels": 1, "lo": 0, "hi": 255, "max_h": 64, "max_w": 4})";
-  fb::SignatureT signature = signatureOf(*Graph::load(graphText(operators, input)));
+  const char *scalar = R"(, "scalars": [{"name": "n", "lo": 1, "hi": 4}])";
+  fb::SignatureT signature = signatureOf(*Graph::load(graphText(operators, input, scalar)));
   Shape shape{1, height, 4};
-  return BandCutter(signature, *evaluateSignature(signature, {{&shape, 1}}), {}).obstacle();
+  std::array<int64_t, 1> scalars{4};
+  std::optional<BandObstacle> found =
+      BandCutter(signature, *evaluateSignature(signature, {{&shape, 1}, scalars}), scalars)
+          .obstacle();
+  return found ? joinText(found->cause, "; ", found->remedy) : "";
+}
+
+/// Each row of the result reads three.
+std::string blur(const char *from, const char *to) {
+  return joinText(R"({"op": "max_pool", "in": [")", from, R"("], "out": [")", to,
+                  R"("], "kernel": [3, 1], "pad": [1, 0, 1, 0]},)");
 }
 
 TEST(Bands, NameTheOperatorThatPreventsThem) {
-  EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["y"]})"), "");
-  EXPECT_EQ(obstacleIn(R"({"op": "pad_rep", "in": ["x"], "out": ["y"], "multiple": 64})"),
-            "op:0 (pad_rep) reads too many of the picture's rows");
-  EXPECT_EQ(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["a"]},
-                          {"op": "l2norm", "in": ["a"], "out": ["y"], "bits": 4})"),
-            "op:1 (l2norm) needs the whole plane");
-  EXPECT_THAT(obstacleIn(R"({"op": "crop", "in": ["x"], "out": ["y"],
-                             "y": 0, "x": 0, "h": 9, "w": 1})"),
-              HasSubstr("op:0 (crop, whose h is no scalar of its own)"));
-  EXPECT_EQ(obstacleIn(R"({"op": "subpos_merge", "in": ["x", "x", "x", "x"], "out": ["a"]},
-                          {"op": "crop_to", "in": ["a", "x"], "out": ["y"]})"),
-            "op:1 (crop_to) joins planes that do not grow together");
+  EXPECT_EQ(obstacleIn(opText("abs")), "");
+  EXPECT_THAT(obstacleIn(opText("pad_rep", R"("multiple": 64)")),
+              StartsWith("op:0 (pad_rep) reads too many of the picture's rows"));
+  EXPECT_THAT(obstacleIn(R"({"op": "abs", "in": ["x"], "out": ["a"]},
+                            {"op": "l2norm", "in": ["a"], "out": ["y"], "bits": 4})"),
+              StartsWith("op:1 (l2norm) needs the whole plane; compute it in a graph of its own"));
+  EXPECT_THAT(
+      obstacleIn(opText("crop", R"("y": 0, "x": 0, "h": {"scalar": "n"}, "w": {"scalar": "n"})")),
+      StartsWith("op:0 (crop, whose h is no scalar of its own) cannot be shortened; give its h"));
   EXPECT_EQ(obstacleIn(R"({"op": "max_pool", "in": ["x"], "out": ["a"], "kernel": [3, 1]},
                           {"op": "concat", "in": ["a", "a"], "out": ["f"]},
                           {"op": "warp", "in": ["a", "f"], "out": ["y"]})"),
-            "op:2 (warp) reads too many of the picture's rows");
+            "op:2 (warp) reads too many of the picture's rows; clamp its flow");
+  EXPECT_EQ(obstacleIn(R"({"op": "constant", "in": [], "out": ["c"], "shape": [1, 4, 1],
+                           "data": [3, 5, 7, 9]},
+                          {"op": "crop_to", "in": ["x", "c"], "out": ["y"]})"),
+            "op:0 (constant) has the picture's rows, and cannot be shortened; pass it as an input");
+}
+
+TEST(Bands, DoNotBlameAnOperatorThatIsOnlyOnTheWay) {
+  EXPECT_THAT(obstacleIn(R"({"op": "subpos_merge", "in": ["x", "x", "x", "x"], "out": ["a"]},)" +
+                         blur("a", "b") + blur("b", "c") + blur("c", "d") +
+                         R"({"op": "crop_to", "in": ["d", "x"], "out": ["y"]})"),
+              StartsWith("op:4 (crop_to) joins planes that do not grow together"));
+  for (int rows : {1, 9})
+    EXPECT_THAT(obstacleIn(joinText(blur("x", "a"), R"({"op": "crop", "in": ["a"], "out": ["y"],
+                                    "y": 0, "x": 0, "w": 1, "h": )",
+                                    rows, "}")),
+                StartsWith(joinText("op:1 (crop) drops ", 64 - rows, " of 64 rows")));
+  EXPECT_THAT(obstacleIn(blur("x", "a") +
+                         R"({"op": "pad", "in": ["a"], "out": ["y"], "pad": [0, 0, 900, 0]})"),
+              StartsWith("op:1 (pad) adds 900 rows to every band"));
+  EXPECT_EQ(obstacleIn(blur("x", "a") + R"({"op": "abs", "in": ["a"], "out": ["y"]})", 1), "");
+}
+
+TEST(Bands, IgnoreWhatNoResultUses) {
+  for (const char *unused :
+       {R"("op": "mean", "in": ["x"])", R"("op": "pad_rep", "in": ["x"], "multiple": 64)",
+        R"("op": "crop", "in": ["x"], "y": 60, "x": 0, "h": 2, "w": 1)"})
+    EXPECT_EQ(obstacleIn(joinText(opText("abs"), ", {", unused, R"(, "out": ["u"]})")), "");
 }
 
 TEST(Bands, LeaveWholeWhatIsOnlyRepeatedOverThem) {
