@@ -7,8 +7,11 @@ find_library(WAIOPS_ZLIB_LIBRARY libz.a REQUIRED)
 
 add_library(WaiopsFiles STATIC
   Array.cpp
+  ArrayLayout.cpp
+  InflatedSize.cpp
   InputReader.cpp
   Jpeg.cpp
+  JpegCoefficients.cpp
   JpegMarkers.cpp
   Json.cpp
   JsonTensor.cpp
@@ -19,6 +22,7 @@ add_library(WaiopsFiles STATIC
   Paths.cpp
   Picture.cpp
   Png.cpp
+  PngChunks.cpp
   Quantisation.cpp
   Source.cpp
   StagedFiles.cpp

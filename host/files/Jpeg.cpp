@@ -1,7 +1,9 @@
+#include "host/files/JpegCoefficients.h"
 #include "host/files/JpegMarkers.h"
 #include "host/files/PictureFormats.h"
 #include "runtime/core/Text.h"
 
+#include <algorithm>
 #include <csetjmp>
 #include <cstdio>
 
@@ -59,7 +61,7 @@ public:
     });
   }
 
-  /// A progressive picture is decoded whole by this.
+  /// A file of several scans is read whole by this.
   Status start() {
     return attempt([&] { jpeg_start_decompress(&jpeg); });
   }
@@ -76,12 +78,19 @@ public:
     });
   }
 
-  /// Huffman codes take a bit or more for each block. Arithmetic coding has no such floor.
-  uint64_t leastBytes() const {
-    uint64_t blocks = 0;
+  uint64_t blocks() const {
+    uint64_t count = 0;
     for (const jpeg_component_info &part : std::span(jpeg.comp_info, jpeg.num_components))
-      blocks += uint64_t{part.width_in_blocks} * part.height_in_blocks;
-    return jpeg.arith_code ? 0 : blocks / 8;
+      count += uint64_t{part.width_in_blocks} * part.height_in_blocks;
+    return count;
+  }
+
+  /// Huffman codes take a bit or more for each block. Arithmetic coding has no such floor.
+  uint64_t leastBytes() const { return jpeg.arith_code ? 0 : blocks() / 8; }
+
+  /// What `start` allocates.
+  uint64_t coefficientBytes() {
+    return jpeg_has_multiple_scans(&jpeg) ? blocks() * sizeof(JBLOCK) : 0;
   }
 
   jpeg_decompress_struct jpeg = {};
@@ -116,9 +125,8 @@ struct Turn {
 Status rehearse(std::string_view file) {
   Decoder decoder;
   WAIOPS_TRY(decoder.readHeader(file));
-  decoder.jpeg.scale_denom = 8; // It reads every code, and skips most of the arithmetic.
-  WAIOPS_TRY(decoder.start());
-  return decoder.readRows([](int64_t, const uint8_t *) {});
+  forgetCoefficients(decoder.jpeg);
+  return decoder.attempt([&] { jpeg_read_coefficients(&decoder.jpeg); });
 }
 
 } // namespace
@@ -145,7 +153,7 @@ Result<Picture> decodeJpeg(std::string_view file, const PictureOptions &options)
   if (markers.scans > kMostScans)
     return Failure{Code::File,
                    joinText("it has ", markers.scans, " scans, and the most is ", kMostScans)};
-  if (!jpeg.progressive_mode && needsRehearsal(file, turn.shape.elements()))
+  if (needsRehearsal(file, std::max<uint64_t>(turn.shape.elements(), decoder.coefficientBytes())))
     WAIOPS_TRY(rehearse(file));
 
   WAIOPS_TRY(decoder.start());

@@ -11,9 +11,7 @@ namespace {
 /// Calls `function` with the vector of samples, and the length of a plane.
 decltype(auto) withPlanes(auto &samples, auto function) {
   size_t area = samples.shape.height * samples.shape.width;
-  if (auto *bytes = std::get_if<std::vector<uint8_t>>(&samples.elements))
-    return function(*bytes, area);
-  return function(std::get<std::vector<uint16_t>>(samples.elements), area);
+  return samples.visit([&](auto &values) { return function(values, area); });
 }
 
 void setChannels(Array &samples, int64_t channels) {
@@ -22,6 +20,11 @@ void setChannels(Array &samples, int64_t channels) {
 }
 
 } // namespace
+
+Picture Picture::of(Array channels) {
+  int64_t count = channels.shape.channels;
+  return {std::move(channels), count > 2 ? Colour::Rgb : Colour::Grey, count % 2 == 0};
+}
 
 bool Picture::isOpaque() const {
   return !hasAlpha || withPlanes(samples, [](const auto &values, size_t area) {
@@ -55,10 +58,11 @@ void Picture::makeGrey() {
     return;
   makeRgb();
   withPlanes(samples, [](auto &values, size_t area) {
+    using Sum = std::conditional_t<sizeof(values[0]) == 8, __int128, int64_t>;
     // 0.299, 0.587 and 0.114 in 16 bits. They add up to one, so a grey stays as it is.
     for (size_t at = 0; at < area; ++at)
-      values[at] = (19595U * values[at] + 38470U * values[area + at] +
-                    7471U * values[2 * area + at] + 0x8000) >>
+      values[at] = (Sum{19595} * values[at] + Sum{38470} * values[area + at] +
+                    Sum{7471} * values[2 * area + at] + 0x8000) >>
                    16;
   });
   setChannels(samples, 1);

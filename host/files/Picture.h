@@ -12,12 +12,15 @@ namespace waiops::host {
 struct Picture {
   enum class Colour { Grey, Rgb, Cmyk };
 
-  /// uint8 or uint16: the colour's channels, and then any alpha.
+  /// The colour's channels, and then any alpha. A decoded file's are uint8 or uint16.
   Array samples;
   Colour colour = Colour::Grey;
   bool hasAlpha = false;
   bool hasPalette = false; ///< If it is grey, it may well have been saved from RGB.
   bool wasTurned = false;  ///< As its EXIF orientation asked.
+
+  /// Takes 1 to 4 channels as grey, grey and alpha, RGB or RGBA.
+  static Picture of(Array channels);
 
   int depth() const { return 8 * static_cast<int>(samples.elementBytes()); }
   bool isOpaque() const;

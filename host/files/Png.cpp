@@ -1,6 +1,7 @@
 #include "host/files/Png.h"
 
 #include "host/files/PictureFormats.h"
+#include "host/files/PngChunks.h"
 #include "runtime/core/Text.h"
 
 #include <png.h>
@@ -15,6 +16,8 @@ namespace {
 constexpr uint64_t kMostCompression = 1032;
 /// libpng holds whole rows, before it has seen a byte of them.
 constexpr int64_t kWidest = int64_t{1} << 22;
+/// However narrow it is, a row takes libpng about as long as this many bytes.
+constexpr int64_t kRowCostBytes = 32;
 
 /// libpng reports an error by a long jump, which this turns into a Status.
 class Codec {
@@ -27,7 +30,7 @@ public:
     if (!png || !info)
       return Failure{Code::File, "libpng is out of memory"};
     if (setjmp(png_jmpbuf(png))) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
-      return Failure{Code::File, "it is not a sound PNG file: " + error};
+      return unsoundPng(error);
     steps();
     return ok();
   }
@@ -59,7 +62,7 @@ public:
       if (size > reader.rest.size())
         png_error(png, "it ends early");
       if (__builtin_sub_overflow(reader.allowance, size, &reader.allowance))
-        png_error(png, "it holds far more pixels than its header says");
+        png_error(png, kSurplusRows);
       std::memcpy(to, reader.rest.data(), size);
       reader.rest.remove_prefix(size);
     });
@@ -73,6 +76,8 @@ public:
     });
   }
 
+  int64_t height() const { return png_get_image_height(png, info); }
+  int64_t width() const { return png_get_image_width(png, info); }
   bool hasPalette() const { return png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE; }
 
   bool isGrey() const {
@@ -84,6 +89,16 @@ public:
     return std::all_of(palette, palette + count, [](png_color colour) {
       return colour.red == colour.green && colour.green == colour.blue;
     });
+  }
+
+  /// It is to be asked before `start`.
+  std::vector<PngRows> storedRows() const {
+    uint64_t pixelBits = uint64_t{png_get_channels(png, info)} * png_get_bit_depth(png, info);
+    std::vector<PngRows> rows;
+    for (Pass pass : passes())
+      rows.push_back(
+          {uint64_t(pass.rows(height())), 1 + (pass.columns(width()) * pixelBits + 7) / 8});
+    return rows;
   }
 
   /// From here on, a pixel is whole samples of 8 or 16 bits, and tRNS is alpha.
@@ -98,21 +113,15 @@ public:
   /// Calls `take` with each row of each pass: its pixels, the first one's index in a plane, the
   /// step to the next, and their count.
   template <class T> Status readRows(auto take) {
-    int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
-    std::vector<Pass> passes = {{0, 0, 1, 1}};
-    if (png_get_interlace_type(png, info) != PNG_INTERLACE_NONE)
-      passes.assign(std::begin(kAdam7), std::end(kAdam7));
-    std::erase_if(passes, [&](Pass pass) { return pass.top >= height || pass.left >= width; });
-    std::vector<T> pixels(width * png_get_channels(png, info));
-    return attempt([&] {
-      for (const Pass &pass : passes)
+    std::vector<Pass> all = passes();
+    std::vector<T> pixels(width() * png_get_channels(png, info));
+    return attempt([&, height = height(), width = width()] {
+      for (const Pass &pass : all)
         for (int64_t row = pass.top; row < height; row += pass.down) {
-          // With the last row, libpng inflates all that is left of the stream.
-          if (&pass == &passes.back() && row + pass.down >= height)
-            allowance = 2 * sizeof(T) * pixels.size() + (size_t{256} << 10);
+          if (&pass == &all.back() && row + pass.down >= height)
+            allowance = allowanceAtLastRow(sizeof(T) * pixels.size());
           png_read_row(png, reinterpret_cast<png_bytep>(pixels.data()), nullptr);
-          take(pixels.data(), row * width + pass.left, pass.across,
-               (width - pass.left + pass.across - 1) / pass.across);
+          take(pixels.data(), row * width + pass.left, pass.across, pass.columns(width));
         }
       allowance = SIZE_MAX;
       png_read_end(png, nullptr);
@@ -122,9 +131,21 @@ public:
 private:
   struct Pass {
     int64_t top, left, down, across;
+
+    int64_t rows(int64_t height) const { return (height - top + down - 1) / down; }
+    int64_t columns(int64_t width) const { return (width - left + across - 1) / across; }
   };
   static constexpr Pass kAdam7[] = {{0, 0, 8, 8}, {0, 4, 8, 8}, {4, 0, 8, 4}, {0, 2, 4, 4},
                                     {2, 0, 4, 2}, {0, 1, 2, 2}, {1, 0, 2, 1}};
+
+  /// Those that have a pixel.
+  std::vector<Pass> passes() const {
+    std::vector<Pass> all = {{0, 0, 1, 1}};
+    if (png_get_interlace_type(png, info) != PNG_INTERLACE_NONE)
+      all.assign(std::begin(kAdam7), std::end(kAdam7));
+    std::erase_if(all, [&](Pass pass) { return pass.top >= height() || pass.left >= width(); });
+    return all;
+  }
 
   std::string_view rest;
   size_t allowance = SIZE_MAX; ///< How many more bytes libpng may take.
@@ -146,14 +167,7 @@ struct Writer : Codec {
 };
 
 /// The decoded pixels may repeat a grey, which `shape` counts once.
-template <class T>
-Result<Array> readPixels(std::string_view file, Reader &reader, Shape shape, bool hasAlpha) {
-  if (needsRehearsal(file, sizeof(T) * shape.elements())) {
-    Reader rehearsal(file);
-    WAIOPS_TRY(rehearsal.readHeader());
-    WAIOPS_TRY(rehearsal.start());
-    WAIOPS_TRY(rehearsal.readRows<T>([](auto...) {}));
-  }
+template <class T> Result<Array> readPixels(Reader &reader, Shape shape, bool hasAlpha) {
   int64_t stride = png_get_channels(reader.png, reader.info), area = shape.height * shape.width;
   std::vector<T> planes(shape.elements());
   WAIOPS_TRY(reader.readRows<T>([&](const T *pixels, int64_t first, int64_t step, int64_t count) {
@@ -198,8 +212,7 @@ Result<Picture> decodePng(std::string_view file, const PictureOptions &options) 
   WAIOPS_TRY(reader.readHeader());
   Picture picture{.colour = reader.isGrey() ? Picture::Colour::Grey : Picture::Colour::Rgb,
                   .hasPalette = reader.hasPalette()};
-  Shape shape{reader.isGrey() ? 1 : 3, png_get_image_height(reader.png, reader.info),
-              png_get_image_width(reader.png, reader.info)};
+  Shape shape{reader.isGrey() ? 1 : 3, reader.height(), reader.width()};
   WAIOPS_TRY(admitPicture(
       shape, png_get_rowbytes(reader.png, reader.info) * shape.height / kMostCompression, file,
       options));
@@ -207,12 +220,16 @@ Result<Picture> decodePng(std::string_view file, const PictureOptions &options) 
     return Failure{Code::File,
                    joinText("it is ", shape.width, " pixels wide, and the most is ", kWidest)};
 
+  WAIOPS_ASSIGN(std::vector<std::string_view> pieces, readPngChunks(file));
+  std::vector<PngRows> rows = reader.storedRows();
   WAIOPS_TRY(reader.start());
   picture.hasAlpha = png_get_channels(reader.png, reader.info) % 2 == 0;
   shape.channels += picture.hasAlpha;
-  auto read =
-      png_get_bit_depth(reader.png, reader.info) == 16 ? readPixels<uint16_t> : readPixels<uint8_t>;
-  WAIOPS_ASSIGN(picture.samples, read(file, reader, shape, picture.hasAlpha));
+  int64_t sampleBytes = png_get_bit_depth(reader.png, reader.info) / 8;
+  if (needsRehearsal(file, sampleBytes * shape.elements() + kRowCostBytes * shape.height))
+    WAIOPS_TRY(checkPngRows(pieces, rows));
+  auto read = sampleBytes == 2 ? readPixels<uint16_t> : readPixels<uint8_t>;
+  WAIOPS_ASSIGN(picture.samples, read(reader, shape, picture.hasAlpha));
   return picture;
 }
 

@@ -5,13 +5,14 @@
 
 import struct
 import unittest
+import zlib
 from pathlib import Path
 
 import numpy as np
 from capped import CappedTest, blank_png
 from media import noise, saved, y4m
 from PIL import Image
-from programs import identity, npy
+from programs import chunk, identity, npy
 
 
 def jpeg(height, width, padding=0, **options):
@@ -20,6 +21,11 @@ def jpeg(height, width, padding=0, **options):
     start = file.index(b"\xff\xc2" if options.get("progressive") else b"\xff\xc0")
     struct.pack_into(">HH", file, start + 5, height, width)
     return bytes(file) + bytes(padding)
+
+
+def with_rows(file, stream):
+    """A PNG file with other compressed data, and right CRCs."""
+    return file[:33] + chunk(b"IDAT", stream) + chunk(b"IEND", b"")
 
 
 class Limits(CappedTest):
@@ -56,6 +62,60 @@ class Limits(CappedTest):
             # These are long enough to be what they claim.
             ("x.png", blank_png(30000, 30000, rows=9) + bytes(2**20), 2, "Not enough image"),
             ("x.jpg", jpeg(30000, 30000, 2**21), 2, "premature end"),
+        )
+
+    def test_late_damage_in_a_large_png(self):
+        good = blank_png(12000, 12000)
+        rows = good[41:-16]
+        last = zlib.compress(bytes(2 * (2**21 - 1)) + b"\5\0")
+        self.check(
+            identity(1, 0, 255, max_elems=2**32),
+            ("x.png", good[:-20], 2, "ends early"),
+            ("x.png", good[:-20] + b"?" + good[-19:], 2, "IDAT: CRC error"),
+            ("x.png", good[:-12] + chunk(b"t?Xt", b"") + good[-12:], 2, "wrong type"),
+            ("x.png", with_rows(good, rows[:-1] + b"?"), 2, "incorrect data check"),
+            ("x.png", with_rows(good, rows[:-4]), 2, "Not enough image"),
+            ("x.png", blank_png(12000, 12000, rows=11999), 2, "143999999 of 144012000 bytes"),
+            ("x.png", blank_png(12000, 12000, rows=40000), 2, "far more pixels"),
+            ("x.png", with_rows(blank_png(2**21, 1), last), 2, "unknown filter"),
+        )
+
+    def test_short_data_is_measured_without_being_inflated(self):
+        # Matches of every length, at many distances, in each kind of block.
+        words = b"".join(noise(n).tobytes() * 2 for n in range(3, 300))
+        rows = words + noise(20000).tobytes() + words + bytes(9999)
+        cases = []
+        for level, strategy in (0, 0), (1, 0), (9, 0), (9, zlib.Z_FIXED), (9, zlib.Z_HUFFMAN_ONLY):
+            packer = zlib.compressobj(level, strategy=strategy)
+            file = with_rows(blank_png(2**21, 1), packer.compress(rows) + packer.flush())
+            cases.append(("x.png", file, 2, f" {len(rows)} of {2**22} bytes"))
+        self.check(identity(1, 0, 255), *cases)
+
+    def test_late_damage_in_a_large_progressive_jpeg(self):
+        picture = Image.new("L", (8192, 8192))
+        picture.paste(Image.fromarray(noise(256, 8192)), (0, 7936))
+        good = saved(picture, "JPEG", progressive=True)
+        self.check(
+            identity(1, 0, 255),
+            ("x.jpg", good[:-40] + b"\xff\xd9", 2, "premature end"),
+            ("x.jpg", jpeg(8192, 8192, 2**18, progressive=True), 2, "premature end"),
+        )
+
+    def test_sound_pictures_pass_their_rehearsal(self):
+        picture = Image.new("RGB", (4801, 4803))
+        picture.paste(Image.fromarray(noise(99, 4801, 3)), (0, 4704))
+        file = saved(picture, "JPEG", progressive=True, quality=90)
+        self.compile(identity(3, 0, 255, max_elems=2**27))
+        self.run_within(1024, "-i", self.write("x.jpg", file), "-o", "y.npy")
+        with Image.open("x.jpg") as wanted:
+            self.assertTrue((np.load("y.npy").transpose(1, 2, 0) == np.asarray(wanted)).all())
+        # At 3 pixels wide, Adam7 stores 14 rows for every 8.
+        height = 2**21
+        header = chunk(b"IHDR", struct.pack(">IIBBBBB", 3, height, 1, 0, 0, 0, 1))
+        rows = zlib.compress(b"\0\xff" * (height // 8 * 14))
+        self.compile(identity(1, 255, 255))
+        self.run_within(
+            1024, "-i", self.write("x.png", with_rows(b"\x89PNG\r\n\x1a\n" + header, rows))
         )
 
     def test_the_graphs_own_limits(self):
