@@ -48,9 +48,16 @@ nb::object callNatively(const nb::object &native, PyObject *inputs, PyObject *gi
     return nb::none();
   Arguments arguments{nb::borrow<nb::tuple>(inputs), values[Scalars], values[Resident], values[Out],
                       std::move(named)};
-  if (nb::isinstance<SessionPool>(native))
-    return nb::inst_ptr<SessionPool>(native)->call(arguments);
-  return nb::cast<Session &>(native).call(arguments);
+  try {
+    if (nb::isinstance<SessionPool>(native))
+      return nb::inst_ptr<SessionPool>(native)->call(arguments);
+    return nb::cast<Session &>(native).call(arguments);
+  } catch (const Failure &failure) {
+    // The slow path earns the same refusal, and adds its likely cause.
+    if (failure.status == WAIOPS_MODEL_MISMATCH && failure.site.starts_with("input:"))
+      return nb::none();
+    throw;
+  }
 }
 
 template <bool Unwraps> PyObject *call(PyObject *self, PyObject *inputs, PyObject *given) noexcept {

@@ -42,6 +42,35 @@ def miscount(kind: str, given: int, wanted: int) -> Error:
     return error("model_mismatch", message, f"{kind}:{given}")
 
 
+def explained(refusal: Error, inputs: Sequence[Any], declared: Sequence[TensorInfo]) -> Error:
+    """With the likely cause, if it is about an input's channels."""
+    for number, (array, info) in enumerate(zip(inputs, declared, strict=True)):
+        is_at_fault = (refusal.code, refusal.site) == ("model_mismatch", f"input:{number}")
+        if is_at_fault and (cause := _cause_of_channels(array.shape, info.channels)):
+            return error(refusal.code, f"{refusal.message}; the array {cause}", refusal.site)
+    return refusal
+
+
+def _cause_of_channels(shape: Sequence[int], wanted: int) -> str:
+    """As `waiops run` judges a file, with Python in place of its flags."""
+    found, _, last = shape
+    if found == wanted:
+        return ""
+    causes = []
+    takes_colours = wanted in (1, 3)
+    if last == wanted or (takes_colours and 1 <= last <= 4 < found):
+        causes.append("looks like (H, W, C); give np.moveaxis(x, -1, -3)")
+        found = last
+    if takes_colours and found in (2, 4):
+        causes.append("may end in alpha; leave out its last channel")
+        found -= 1
+    if (found, wanted) == (3, 1):
+        causes.append("is in colour; give its luma, such as Pillow's convert('L')")
+    if (found, wanted) == (1, 3):
+        causes.append("is grey; repeat it in three channels")
+    return "; it ".join(causes)
+
+
 def _fill(
     kind: str,
     declared: Sequence[TensorInfo | ScalarInfo],

@@ -6,7 +6,7 @@ import numpy as np
 
 from . import _arguments, _program
 from ._bundle import Bundle
-from ._errors import error
+from ._errors import Refusal, error
 from ._tensors import Array
 
 
@@ -23,7 +23,12 @@ def interpret(
             flags.append(f"--input={folder}/in{number}.npy")
         files = [folder / f"out{number}.npy" for number in range(len(bundle.outputs))]
         flags += [f"--output={file}" for file in files]
-        _program.run("run", bundle.graph._write_into(folder), "--device=interp", *flags)
+        try:
+            _program.run("run", bundle.graph._write_into(folder), "--device=interp", *flags)
+        except Refusal as refusal:
+            # The program's advice is about its own flags, and files that the caller never saw.
+            message = refusal.message.partition(f"; '{folder}")[0]
+            raise error(refusal.code, message, refusal.site) from None
         results = tuple(np.load(file) for file in files)
     if out is None:
         return results

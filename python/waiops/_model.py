@@ -12,7 +12,7 @@ import numpy as np
 
 from . import _arguments, _runtime
 from ._bundle import Bundle, Source, open_source
-from ._errors import error, printable
+from ._errors import Refusal, error, printable
 from ._files import PathLike
 from ._graph import Certificate
 from ._interpreter import interpret
@@ -104,11 +104,14 @@ class _Decoder(_runtime.Callable, ABC):
         self, inputs: list[Any], scalars: list[int], out: list[Any] | None, resident: bool = False
     ) -> tuple[Any, ...]:
         native = self._native or self._placed().sessions
-        if native is None:
-            if resident:
-                self._placed().device_for_tensors()
-            return interpret(self.bundle, inputs, scalars, out)
-        results = native.call(tuple(inputs), scalars, resident, out, {})
+        if native is None and resident:
+            self._placed().device_for_tensors()
+        try:
+            if native is None:
+                return interpret(self.bundle, inputs, scalars, out)
+            results = native.call(tuple(inputs), scalars, resident, out, {})
+        except Refusal as refusal:
+            raise _arguments.explained(refusal, inputs, self.bundle.inputs) from None
         if results is None:
             raise error("usage", "the runtime cannot use these tensors where they lie")
         return results

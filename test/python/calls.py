@@ -91,6 +91,22 @@ def test_layouts(model, x, layout):
     assert_equal(model(view), expected(view))
 
 
+@pytest.mark.parametrize("name", ["cpu", "interp"])
+def test_wrong_channels_name_their_cause(name):
+    g = waiops.Builder()
+    g.output(g.rescale(g.input("x", 1, 0, 100), mul=2), "y")
+    grey, colour = waiops.load(g.build(), name), waiops.load(triple_and_negate(), name)
+    for model, shape, cause in [
+        (colour, (5, 6, 3), r"looks like \(H, W, C\); give np.moveaxis\(x, -1, -3\)$"),
+        (colour, (2, 5, 6, 4), "looks like .*alpha"),
+        (colour, (5, 6), "is grey"),
+        (grey, (3, 5, 6), "is in colour"),
+        (grey, (5, 6, 3), "looks like .*in colour"),
+    ]:
+        with pytest.raises(Refusal, match=f"^model_mismatch at input:0: [^;]*; the array {cause}"):
+            model(np.zeros(shape, np.uint8))
+
+
 class OnlyDLPack:
     def __init__(self, array):
         self.__array = array
