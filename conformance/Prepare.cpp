@@ -1,6 +1,7 @@
 #include "conformance/Prepare.h"
 
 #include "conformance/Play.h"
+#include "dialect/check/Refusal.h"
 #include "host/compiler/InterpreterModel.h"
 #include "host/files/Text.h"
 #include "lowering/Compile.h"
@@ -9,8 +10,6 @@
 
 namespace waiops::conformance {
 namespace {
-
-std::string spell(Interval bound) { return joinText("[", bound.lo, ", ", bound.hi, "]"); }
 
 class Preparer {
 public:
@@ -75,7 +74,7 @@ private:
       if (auto [got, wanted] = std::ranges::mismatch(channels, expected[index]);
           got != channels.end())
         return mismatch("bounds", joinText(name, ", channel ", got - channels.begin(), ": got ",
-                                           spell(*got), ", expected ", spell(*wanted)));
+                                           describe(*got), ", expected ", describe(*wanted)));
     }
   }
 

@@ -30,7 +30,7 @@ struct Cuttings {
   std::string_view graph;
   /// By their offsets in the line. As a parser's tree, they would take thirty times their text.
   /// Each is taken once, so that a number in the file cannot pass for another tensor's offset.
-  mutable std::map<int64_t, std::string_view> tensors;
+  std::map<int64_t, std::string_view> tensors;
 };
 
 Cuttings findCuttings(std::string_view line) {
@@ -123,8 +123,8 @@ Result<std::string> stringAt(const json::object &object, std::string_view key) {
 /// An absent list is empty.
 template <class T, class... Context>
 Result<std::vector<T>> listOf(const json::value *list, const std::string &what,
-                              Result<T> (*read)(const json::value &, const Context &...),
-                              const Context &...context) {
+                              Result<T> (*read)(const json::value &, Context &...),
+                              Context &...context) {
   std::vector<T> items;
   if (!list)
     return items;
@@ -163,7 +163,7 @@ Result<std::string> readString(const json::value &value) {
   return std::string(value.get_string());
 }
 
-Result<Tensor> readTensor(const json::value &value, const Cuttings &cuttings) {
+Result<Tensor> readTensor(const json::value &value, Cuttings &cuttings) {
   auto text = value.is_int64() ? cuttings.tensors.find(value.get_int64()) : cuttings.tensors.end();
   if (text == cuttings.tensors.end())
     return tensorFromJson(value);
@@ -172,7 +172,7 @@ Result<Tensor> readTensor(const json::value &value, const Cuttings &cuttings) {
 }
 
 /// Outputs or a refusal, which `what` names in messages.
-Status readResult(const json::value &value, const std::string &what, const Cuttings &cuttings,
+Status readResult(const json::value &value, const std::string &what, Cuttings &cuttings,
                   Result<std::vector<Tensor>> &result) {
   WAIOPS_ASSIGN(auto *object, objectWith(value, what, {"outputs", "refuse", "site"}));
   if (const json::value *outputs = object->if_contains("outputs")) {
@@ -191,7 +191,7 @@ Status readResult(const json::value &value, const std::string &what, const Cutti
   return ok();
 }
 
-Result<Decode> readDecode(const json::value &value, const Cuttings &cuttings) {
+Result<Decode> readDecode(const json::value &value, Cuttings &cuttings) {
   WAIOPS_ASSIGN(auto *object,
                 objectWith(value, "a decode", {"inputs", "scalars", "expect", "observed"}));
   Decode decode;

@@ -15,8 +15,12 @@ public:
   Result<Draft> run() && {
     findNeeded();
     draft.listing.maxElements = listing.maxElements;
-    for (int64_t node : nodes)
-      draft.listing.nodes.push_back(listing.nodes[node]);
+    for (int64_t number : nodes) {
+      // The operands' numbers are the whole graph's, so the part goes by their names.
+      Node &node = draft.listing.nodes.emplace_back(listing.nodes[number]);
+      for (int operand : node.operands)
+        node.in.push_back(listing.tensors[operand].name);
+    }
     for (int output : selection.outputs)
       draft.listing.outputs.push_back(listing.tensors[output].name);
     WAIOPS_TRY(declareInputs());

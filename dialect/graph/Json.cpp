@@ -47,12 +47,12 @@ struct Document::Builder {
 
   bool on_array_begin(Error &) { return open(Kind::Array); }
   bool on_object_begin(Error &) { return open(Kind::Object); }
-  bool on_array_end(size_t size, Error &) {
-    close(size);
+  bool on_array_end(size_t, Error &) {
+    close();
     return true;
   }
   bool on_object_end(size_t size, Error &) {
-    noteRepeatedKey(close(size));
+    noteRepeatedKey(close(), size);
     return true;
   }
 
@@ -64,16 +64,21 @@ struct Document::Builder {
   bool on_int64(int64_t, Text part, Error &) { return gather(part) && addNumber(); }
   bool on_uint64(uint64_t, Text part, Error &) { return gather(part) && addNumber(); }
   bool on_double(double, Text part, Error &) { return gather(part) && addNumber(); }
-  bool on_bool(bool value, Error &) { return addValue(Kind::Boolean, value); }
+  bool on_bool(bool value, Error &) { return add(Kind::Boolean, value); }
   bool on_null(Error &) { return add(Kind::Null); }
 
-  bool add(Kind kind, Extent extent = {}) {
+  bool add(Kind kind, int64_t word = 0) {
     document.kinds.push_back(kind);
-    document.extents.push_back(extent);
+    document.words.push_back(int32_t(word));
     return true;
   }
 
-  bool addValue(Kind kind, int64_t value) { return add(kind, std::bit_cast<Extent>(value)); }
+  bool addInteger(int64_t value) {
+    if (-kLeastWide < value && value < kLeastWide)
+      return add(Kind::Integer, value);
+    document.wideIntegers.push_back(value);
+    return add(Kind::Integer, kLeastWide + std::ssize(document.wideIntegers) - 1);
+  }
 
   bool gather(Text part) {
     pending.append(part.data(), part.size());
@@ -81,8 +86,9 @@ struct Document::Builder {
   }
 
   bool addText(Kind kind) {
-    add(kind, {uint32_t(document.texts.size()), uint32_t(pending.size())});
+    add(kind, std::ssize(document.textEnds));
     document.texts += pending;
+    document.textEnds.push_back(uint32_t(document.texts.size()));
     pending.clear();
     return true;
   }
@@ -94,7 +100,7 @@ struct Document::Builder {
     if (!value)
       return addText(Kind::LongInteger);
     pending.clear();
-    return addValue(Kind::Integer, *value);
+    return addInteger(*value);
   }
 
   bool open(Kind kind) {
@@ -102,16 +108,16 @@ struct Document::Builder {
     return add(kind);
   }
 
-  Value close(size_t size) {
+  Value close() {
     size_t position = containers.back();
     containers.pop_back();
-    document.extents[position] = {uint32_t(document.kinds.size()), uint32_t(size)};
+    document.words[position] = int32_t(document.kinds.size());
     return {document, position};
   }
 
-  void noteRepeatedKey(Value object) {
+  void noteRepeatedKey(Value object, size_t size) {
     std::vector<std::string_view> keys;
-    keys.reserve(object.size());
+    keys.reserve(size);
     object.forEachMember([&](std::string_view key, Value) { keys.push_back(key); });
     std::ranges::sort(keys);
     if (auto twice = std::ranges::adjacent_find(keys); twice != keys.end() && !repeatedKey)
@@ -174,6 +180,7 @@ std::optional<Value> Value::find(std::string_view key, Kind kind) const {
 
 std::string Value::serialise() const {
   std::string out;
+  out.reserve(2 * (end() - position)); // a token takes a byte, and a comma or a bracket
   appendTo(out);
   return out;
 }

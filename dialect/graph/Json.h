@@ -6,7 +6,6 @@
 
 #include "runtime/core/Status.h"
 
-#include <bit>
 #include <cstdint>
 #include <deque>
 #include <vector>
@@ -29,15 +28,16 @@ private:
   friend class Value;
   struct Builder;
 
-  /// An Integer or a Boolean keeps its value in these 64 bits instead.
-  struct Extent {
-    uint32_t place; ///< Where a text starts, or the token past a container's contents.
-    uint32_t size;  ///< The bytes of a text, or a container's entries.
-  };
+  /// An integer's word is itself if it is above -kLeastWide and below kLeastWide.
+  static constexpr int32_t kLeastWide = 1 << 30;
 
-  // Kept apart, so that a token takes nine bytes: a file may have one for every two of its own.
+  // Kept apart, so that a token takes five bytes: a file may have one for every two of its own.
   std::deque<Kind> kinds;
-  std::deque<Extent> extents;
+  /// For an integer, itself or kLeastWide plus its place in `wideIntegers`; for a text, its place
+  /// in `textEnds`; for a container, the token past its contents.
+  std::deque<int32_t> words;
+  std::deque<int64_t> wideIntegers;
+  std::deque<uint32_t> textEnds{0}; ///< Each text starts where the one before it ends.
   std::string texts;
 };
 
@@ -50,13 +50,21 @@ public:
   /// "an array", for messages.
   std::string_view describeKind() const;
   /// Of an Integer or a Boolean.
-  int64_t integer() const { return std::bit_cast<int64_t>(extent()); }
+  int64_t integer() const {
+    int32_t own = word();
+    return own < Document::kLeastWide ? own : document->wideIntegers[own - Document::kLeastWide];
+  }
   /// Of a String, or how a LongInteger or a Real was written.
   std::string_view text() const {
-    return std::string_view(document->texts).substr(extent().place, extent().size);
+    size_t start = document->textEnds[word() - 1];
+    return std::string_view(document->texts).substr(start, document->textEnds[word()] - start);
   }
-  /// Of an array or an object.
-  size_t size() const { return extent().size; }
+  /// Of an array, whose entries it counts.
+  size_t size() const {
+    size_t count = 0;
+    forEachEntry([&](Value) { ++count; });
+    return count;
+  }
 
   /// Calls `visit(value)` for each entry of an array.
   template <class Visit> void forEachEntry(Visit visit) const {
@@ -78,8 +86,8 @@ public:
 
 private:
   void appendTo(std::string &out) const;
-  Document::Extent extent() const { return document->extents[position]; }
-  size_t end() const { return kind() >= Kind::Array ? extent().place : position + 1; }
+  int32_t word() const { return document->words[position]; }
+  size_t end() const { return kind() >= Kind::Array ? size_t(word()) : position + 1; }
   Value first() const { return {*document, position + 1}; }
   Value next() const { return {*document, end()}; }
 

@@ -3,6 +3,7 @@
 #include "dialect/check/Refusal.h"
 #include "dialect/ops/Limits.h"
 
+#include <llvm/ADT/CachedHashString.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
@@ -66,6 +67,25 @@ bool isUnbounded(std::string_view token) {
          token == "sparse";
 }
 
+/// Whether comments close each `<` and `"` that they open, and no other.
+bool areBalanced(std::string_view comments) {
+  int64_t depth = 0;
+  bool inString = false;
+  char before = 0;
+  for (char byte : comments) {
+    if (inString && byte == '\\')
+      return false;
+    if (byte == '"')
+      inString = !inString;
+    else if (!inString && byte == '<')
+      ++depth;
+    else if (!inString && byte == '>' && before != '-' && --depth < 0)
+      return false;
+    before = byte;
+  }
+  return depth == 0 && !inString;
+}
+
 /// Such as `!waiops.tensor` or `#loc`.
 bool hasSigil(std::string_view token) {
   return token.size() > 1 && isOneOf(token[0], "#!") && !isDigit(token[1]);
@@ -110,7 +130,6 @@ constexpr int64_t kOperator = 150, kOtherOperation = 1024, kBlock = 1024, kValue
 constexpr int64_t kUniqued = 96; ///< An attribute, a type or an alias that is not like one before.
 constexpr int64_t kOperand = 48, kEntry = 16, kSide = 24, kNumber = 8, kBracket = 8, kLine = 8;
 constexpr int64_t kEntryInHand = 48; ///< Until its list ends.
-
 } // namespace cost
 
 // A text may have as much as the printer could put in as many bytes, or in 16 MiB if that is more.
@@ -129,9 +148,9 @@ public:
     if (isUnbounded(token))
       return loadRefusal(Code::Malformed, 1, quoteText(token), " has no place in a graph");
     // The parser finds the end of a dialect's type or attribute without regard to comments.
-    if (groups.back().inDialect && gap.size() > 1 && gap.find_first_of("<>\"") != gap.npos)
-      return loadRefusal(Code::Malformed, 1, "a comment inside a type or an attribute has <, > ",
-                         "or a quotation mark, and may have none");
+    if (groups.back().inDialect && !areBalanced(gap))
+      return loadRefusal(Code::Malformed, 1, "a comment inside a type or an attribute has a <, a ",
+                         "> or a quotation mark without its partner");
     if (isOperation(token, next))
       WAIOPS_TRY(startOperation(token));
     if (groups.size() == 1 && isAlias(token) && next == "=") {
@@ -157,8 +176,9 @@ private:
     int64_t elementParts = 0; ///< Those that may each be an attribute or a type.
   };
 
+  /// As opposed to a key in a dictionary, with or without a value.
   bool isOperation(std::string_view token, std::string_view next) const {
-    if (groups.back().bracket != '{' || next == "=")
+    if (groups.back().bracket != '{' || next == "=" || next == "," || next == "}")
       return false;
     if (token[0] == '"')
       return next == "(";
@@ -215,7 +235,7 @@ private:
     } else if (group.ofNumbers && token == "[") {
       groups.push_back({'[', true, group.inDialect, group.entries});
     } else if (token[0] == '%') {
-      if (names.insert(token).second) {
+      if (names.insert(llvm::CachedHashStringRef(token)).second) {
         spent += cost::kValueName;
         ++values;
       }
@@ -257,7 +277,8 @@ private:
   void endElement() {
     Group &group = groups.back();
     if (const char *start = std::exchange(group.elementStart, nullptr))
-      if (elements.insert(llvm::StringRef(start, previous.end() - start)).second)
+      if (elements.insert(llvm::CachedHashStringRef(std::string_view(start, previous.end())))
+              .second)
         addUniqued(std::max<int64_t>(1, group.elementParts));
     group.elementParts = 0;
   }
@@ -290,7 +311,7 @@ private:
   int64_t operations = 0, values = 0, uniqued = 0, longestList = 0;
   std::vector<Group> groups{1}; ///< Those that are open, inside one for the whole text.
   std::string_view previous;
-  llvm::DenseSet<llvm::StringRef> elements, names;
+  llvm::DenseSet<llvm::CachedHashStringRef> elements, names;
   Aliases aliases;
 };
 

@@ -86,8 +86,8 @@ std::string spellField(const ops::Field &field) {
 }
 
 /// With `tensors`, the lists that may be stored go there instead of into the text.
-std::string spellNode(const Listing &listing, const Node &node, std::vector<NamedList> *tensors) {
-  size_t index = &node - listing.nodes.data();
+std::string spellNode(const Listing &listing, size_t index, std::vector<NamedList> *tensors) {
+  const Node &node = listing.nodes[index];
   auto spellOperand = [&](int tensor) { return quote(listing.tensors[tensor].name); };
   Object object;
   object.add("op", quote(nameOf(node.op)));
@@ -113,8 +113,9 @@ std::string spellGraph(const Listing &listing, std::vector<NamedList> *tensors) 
   object.add("inputs", lines(listing.inputs, spellInput));
   if (!listing.scalars.empty())
     object.add("scalars", lines(listing.scalars, spellScalar));
+  size_t index = 0;
   object.add("ops", lines(listing.nodes,
-                          [&](const Node &node) { return spellNode(listing, node, tensors); }));
+                          [&](const Node &) { return spellNode(listing, index++, tensors); }));
   object.add("outputs", array(listing.outputs, quote));
   if (!listing.meta.empty())
     object.add("meta", listing.meta);

@@ -60,7 +60,8 @@ add_library(WaiopsGraphTrial STATIC GraphTrial.cpp)
 target_link_libraries(WaiopsGraphTrial PRIVATE WaiopsFuzz WaiopsInterpreter)
 target_compile_options(WaiopsGraphTrial PRIVATE -O0)
 waiops_add_fuzzer(graph SOURCES GraphFuzzer.cpp LIBS WaiopsGraphTrial
-  GUIDES dialect/check/*.cpp dialect/graph/Json.cpp dialect/graph/Reader.cpp dialect/graph/Writer.cpp)
+  GUIDES dialect/check/*.cpp dialect/graph/Json.cpp dialect/graph/MlirText.cpp
+         dialect/graph/Reader.cpp dialect/graph/Writer.cpp)
 waiops_add_fuzzer(packed-graph SOURCES PackedGraphFuzzer.cpp LIBS WaiopsGraphTrial WaiopsGraph
   GUIDES dialect/graph/Safetensors.cpp)
 

@@ -1,4 +1,4 @@
-// A graph in its text spelling.
+// A graph in its text spelling; and MLIR text, as far as its screening.
 #include "test/fuzz/GraphTrial.h"
 #include "test/fuzz/Harness.h"
 #include "test/fuzz/TextMutator.h"
@@ -6,7 +6,10 @@
 namespace waiops::fuzz {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-  tryGraph(asText({data, size}));
+  std::string_view text = asText({data, size});
+  tryGraph(text);
+  if (!text.starts_with('{'))
+    screenMlir(text);
   return 0;
 }
 

@@ -2,6 +2,7 @@
 
 #include "dialect/check/Walk.h"
 #include "dialect/graph/Graph.h"
+#include "dialect/graph/MlirText.h"
 #include "dialect/interpreter/Interpreter.h"
 #include "test/fuzz/Arguments.h"
 #include "test/fuzz/Harness.h"
@@ -33,6 +34,11 @@ void interpret(const Graph &graph, const Walk &walk, const Arguments &arguments)
 
 } // namespace
 
+void screenMlir(std::string_view text) {
+  if (Status status = checkMlirText(text); !status)
+    checkRefusal(status.failure());
+}
+
 void tryGraph(std::string_view file) {
   Result<Graph> graph = Graph::load(file);
   if (!graph)
@@ -43,6 +49,7 @@ void tryGraph(std::string_view file) {
   Graph again = valueOf(
       Graph::load(file.starts_with('{') ? graph->toPacked().bytes : text, graph->profile()));
   expect(again.toJson() == text, "a graph reads back the same");
+  expect(static_cast<bool>(checkMlirText(graph->toMlir())), "its own MLIR passes the screening");
 
   expect(signatureOf(*graph).inputs.size() == graph->inputs().size(), "a signature has each input");
   Walk walk(graph->listing());

@@ -89,8 +89,17 @@ def graph_files():
                 yield spelling.packed(graph)
 
 
+def mlir_texts():
+    """What the printer writes, and the cases of the dialect's tests."""
+    yield run("waiops-translate", ROOT / "examples/ink/ink.json", "--import-graph")
+    for path in sorted((ROOT / "test/dialect/ir").glob("*.mlir")):
+        yield from path.read_bytes().split(b"// -----")
+    yield b'#a = [dense<[[1], [-2]]> : tensor<2x1xi8>, @s::@t]\n#b = [#a, #a] "a.b"() ({^c: %d#1})'
+
+
 def text_graphs(_scratch):
-    return (file for file in graph_files() if file[4:8] != bytes(4))
+    yield from (file for file in graph_files() if file[4:8] != bytes(4))
+    yield from mlir_texts()
 
 
 def packed_graphs(_scratch):
