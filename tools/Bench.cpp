@@ -31,6 +31,7 @@ std::string mebibytes(uint64_t bytes) { return fixed(static_cast<double>(bytes) 
 std::string toJson(const Report &report) {
   auto known = [](int64_t count) { return count < 0 ? json::value() : json::value(count); };
   const DeviceProfile &profile = report.result.device;
+  const DecodeMemory &memory = report.result.memory;
   json::array kernels;
   for (const KernelTime &kernel : profile.kernels)
     kernels.push_back(json::object{{"name", printable(kernel.name)},
@@ -51,9 +52,9 @@ std::string toJson(const Report &report) {
                                       {"median_us", profile.medianUs},
                                       {"p95_us", profile.p95Us},
                                       {"end_to_end_us", report.result.endToEndUs},
-                                      {"peak_bytes", profile.peakBytes},
-                                      {"device_bytes", profile.deviceBytes},
-                                      {"bands", profile.bands},
+                                      {"peak_bytes", memory.peakBytes},
+                                      {"device_bytes", memory.deviceBytes},
+                                      {"bands", memory.bands},
                                       {"kernels", kernels}}) +
          "\n";
 }
@@ -84,13 +85,14 @@ std::string toText(const Report &report) {
       {"digest", report.result.digest},
       {"median", fixed(profile.medianUs) + " us; 95th percentile " + fixed(profile.p95Us) + " us"},
       {"end to end", fixed(report.result.endToEndUs) + " us"}};
-  if (profile.kernels.empty())
-    return tabulate(rows, "<<");
-  rows.push_back({"memory", mebibytes(profile.peakBytes) + " MiB working; " +
-                                mebibytes(profile.deviceBytes) + " MiB in all"});
-  if (profile.bands > 1)
-    rows.push_back({"bands", std::to_string(profile.bands)});
-  return tabulate(rows, "<<") + "\n" + kernelTable(profile.kernels);
+  const DecodeMemory &memory = report.result.memory;
+  if (memory.deviceBytes != 0)
+    rows.push_back({"memory", mebibytes(memory.peakBytes) + " MiB working; " +
+                                  mebibytes(memory.deviceBytes) + " MiB in all"});
+  if (memory.bands > 1)
+    rows.push_back({"bands", std::to_string(memory.bands)});
+  return tabulate(rows, "<<") +
+         (profile.kernels.empty() ? "" : "\n" + kernelTable(profile.kernels));
 }
 
 Status benchOne(const Options &options, const ModelLoader &loader, size_t index) {
@@ -102,8 +104,12 @@ Status benchOne(const Options &options, const ModelLoader &loader, size_t index)
   if (options.paths.size() > 1 && arguments.inputs.size() > 1)
     arguments.inputs = {options.frames.inputs[index]};
 
-  WAIOPS_ASSIGN(std::unique_ptr<Model> model, loader.loadFile(options.paths[index]));
-  WAIOPS_ASSIGN(Frame frame, benchmarkFrame(model->interface, sides, arguments, warn));
+  Frame frame;
+  auto makeFrame = [&](const Interface &interface) -> Status {
+    WAIOPS_ASSIGN(frame, benchmarkFrame(interface, sides, arguments, warn));
+    return ok();
+  };
+  WAIOPS_ASSIGN(std::unique_ptr<Model> model, loader.loadFile(options.paths[index], makeFrame));
   announce(options, loader.device, *model);
   Report report{options.paths[index], model->device, loader.device.driver, model->variant,
                 frame.inputs[0].shape};

@@ -1,3 +1,4 @@
+#include "dialect/check/Walk.h"
 #include "host/compiler/Compiler.h"
 #include "host/files/Json.h"
 #include "host/files/Text.h"
@@ -13,7 +14,7 @@ namespace {
 
 struct Findings {
   Certificate certificate;
-  std::vector<TensorBounds> outputs;
+  std::vector<std::unique_ptr<fb::OutputT>> outputs;
   Target target;
   std::vector<OperatorReport> reports;
 };
@@ -47,11 +48,11 @@ std::string toJson(const Findings &findings) {
                      {"kernel", report.kernel < 0 ? json::value() : json::value(report.kernel)},
                      {"reason", report.reason}});
   }
-  for (const TensorBounds &output : findings.outputs)
-    outputs.push_back(json::object{{"name", output.name},
-                                   {"channels", output.channels.size()},
-                                   {"lo", integerToJson(output.hull().lo)},
-                                   {"hi", integerToJson(output.hull().hi)}});
+  for (const auto &output : findings.outputs)
+    outputs.push_back(json::object{{"name", output->name},
+                                   {"channels", output->channels},
+                                   {"lo", integerToJson(output->lo)},
+                                   {"hi", integerToJson(output->hi)}});
   return json::serialize(json::object{{"profile", nameOf(findings.certificate.profile)},
                                       {"target", findings.target.name},
                                       {"ops", operators},
@@ -72,10 +73,10 @@ std::string toText(const Findings &findings) {
   }
   std::vector<Row> summary = {{"profile", std::string(nameOf(findings.certificate.profile))},
                               {"target", findings.target.name}};
-  for (const TensorBounds &output : findings.outputs)
+  for (const auto &output : findings.outputs)
     summary.push_back(
-        {"output", joinText(inQuotes(output.name), ": ", counted(output.channels.size(), "channel"),
-                            " in [", output.hull().lo, ", ", output.hull().hi, "]")});
+        {"output", joinText(inQuotes(output->name), ": ", counted(output->channels, "channel"),
+                            " in [", output->lo, ", ", output->hi, "]")});
   return tabulate(summary, "<<") + "\n" + tabulate(rows, "><<>><>><");
 }
 
@@ -94,7 +95,7 @@ static Status check(const Options &options) {
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   WAIOPS_ASSIGN(Target target, chooseTarget(options.device));
   WAIOPS_ASSIGN(Graph graph, loadAnyGraph(options.paths[0], graphOptions.mode));
-  Findings findings{graph.certificate(), graph.outputs(), target};
+  Findings findings{graph.certificate(), declaredSignature(graph.listing()).outputs, target};
   WAIOPS_ASSIGN(findings.reports, explain(graph, target, graphOptions.mode));
   return print(options.json ? printableJson(toJson(findings)) : toText(findings));
 }

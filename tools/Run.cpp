@@ -5,6 +5,8 @@
 #include "host/terminal/Activity.h"
 #include "tools/Commands.h"
 
+#include <unistd.h>
+
 namespace waiops::tools {
 namespace {
 
@@ -20,15 +22,44 @@ bool willBeRefused(const Interface &interface, const Frame &frame) {
   return false;
 }
 
+Status checkStandardOutput(const Options &options) {
+  if (options.digest)
+    return Failure{Code::Usage, "--digest and the video cannot both have standard output"};
+  if (isatty(STDOUT_FILENO))
+    return Failure{Code::Usage, "video is not written to a terminal; pipe it, or give a .y4m file"};
+  return ok();
+}
+
+/// The files and their first frame. A decode that is refused for its sizes costs no compilation.
+struct Opening {
+  std::optional<Interface> interface;
+  std::optional<FrameFiles> files;
+  Frame frame;
+
+  Status read(const Options &options, const Interface &previewed) {
+    WAIOPS_ASSIGN(FrameFiles planned,
+                  FrameFiles::plan(options.frames, interface.emplace(previewed), warn));
+    files.emplace(std::move(planned));
+    WAIOPS_TRY(files->checkOverwrites({}, options.filesRead()));
+    if (files->usesStandardOutput())
+      WAIOPS_TRY(checkStandardOutput(options));
+    return files->read(0, frame);
+  }
+};
+
 } // namespace
 
 static Status run(const Options &options, const Toolchain *toolchain) {
   WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
   WAIOPS_ASSIGN(Device device, openDevice(options, toolchain));
   ModelLoader loader{device, toolchain, graphOptions, options.variant};
-  WAIOPS_ASSIGN(std::unique_ptr<Model> model, loader.loadFile(options.paths[0]));
-  WAIOPS_ASSIGN(FrameFiles files, FrameFiles::plan(options.frames, model->interface, warn));
-  WAIOPS_TRY(files.checkOverwrites({}, options.filesRead()));
+  Opening opening;
+  WAIOPS_ASSIGN(std::unique_ptr<Model> model,
+                loader.loadFile(options.paths[0], [&](const Interface &interface) {
+                  return opening.read(options, interface);
+                }));
+  opening.interface->admits = model->interface.admits; // which is quicker for many frames
+  FrameFiles &files = *opening.files;
 
   StagedFiles staged;
   WAIOPS_TRY(files.stageFolders(staged));
@@ -36,14 +67,16 @@ static Status run(const Options &options, const Toolchain *toolchain) {
   activity.setCount(0, files.size());
   Playback playback{.frames = files.size()};
   playback.read = [&](size_t index, Frame &frame) -> Status {
-    WAIOPS_TRY(files.read(index, frame));
+    if (index > 0)
+      return files.read(index, frame);
+    frame = std::move(opening.frame);
     // A refusal is the same on every device, and is all that is said.
-    if (index == 0 && !willBeRefused(model->interface, frame))
+    if (!willBeRefused(model->interface, frame))
       announce(options, device, *model);
     return ok();
   };
   playback.take = [&](size_t index, const Frame &frame) -> Status {
-    WAIOPS_TRY(files.stage(index, frame, staged));
+    WAIOPS_TRY(files.stage(index, frame, staged, print));
     activity.setCount(std::min(index + 1, files.size() - 1), files.size());
     return options.digest ? print(frame.digest() + "\n") : ok();
   };
@@ -66,9 +99,9 @@ static void addFlags(Flags &flags) {
   addModels(flags).single();
   flags.value("-i,--input", frames.inputs, "[NAME=]FILE",
               "An input: .npy, .json, .png, .jpg or .y4m. Those without a name are taken in order");
-  flags.value(
-      "-o,--output", frames.outputs, "[NAME=]FILE",
-      "An output. For a sequence: a .y4m file, a folder, or a name with {} for the frame's");
+  flags.value("-o,--output", frames.outputs, "[NAME=]FILE",
+              "An output. For a sequence: a .y4m file, a folder, or a name with {} for the "
+              "frame's. - is Y4M on standard output");
   flags.value("--scalar", frames.scalars, "NAME=V",
               "A scalar. For a sequence: one value, or V,V,... with one a frame");
   flags.value("--sequence", frames.sequence, "DIR|FILE.y4m",

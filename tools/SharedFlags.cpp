@@ -93,16 +93,18 @@ void addReading(Flags &flags) {
   FileOptions &files = flags.options.frames.files;
   flags.toggle("--hwc", files.hwc, "Arrays whose last axis has the channels are (H, W, C)");
   flags.toggle("--grey,--gray", files.grey,
-               "Give the luma of a colour picture or video to an input of one channel");
-  flags.toggle("--rgb", files.rgb, "Give a grey or CMYK picture to an input of three channels");
-  flags.toggle("--drop-alpha", files.dropAlpha, "Ignore a picture's transparency");
+               "Give the luma of a colour picture, video or array to an input of one channel");
+  flags.toggle("--rgb", files.rgb,
+               "Give a grey picture or array, or CMYK, to an input of three channels");
+  flags.toggle("--drop-alpha", files.dropAlpha,
+               "Ignore a picture's transparency, or an array's alpha");
   flags.toggle("--ignore-orientation", files.ignoreOrientation,
                "Take a JPEG as it is stored, whatever its EXIF orientation");
   flags.toggle("--upsample-chroma", files.upsampleChroma,
                "Give 4:2:0, 4:2:2 or mono video to an input of three channels");
   flags
       .value("--depth", files.depth, "BITS",
-             "Scale pictures and video to this depth as they are read; write video with it")
+             "Scale pictures and video for the inputs of this depth; write video with it")
       .wholeNumber(8, 16);
 }
 

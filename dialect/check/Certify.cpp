@@ -36,6 +36,14 @@ Status plan(Listing &listing) {
   return ok();
 }
 
+Result<Profile> certify(Listing &listing, Profile profile, Keep keep) {
+  WAIOPS_TRY(checkFieldRanges(listing));
+  WAIOPS_TRY(checkCounts(listing));
+  WAIOPS_TRY(connectGraph(listing));
+  WAIOPS_TRY(plan(listing));
+  return prove(listing, profile, keep);
+}
+
 } // namespace
 
 Result<DerivedBounds> deriveBounds(const Listing &listing, const Node &node) {
@@ -46,11 +54,12 @@ Result<DerivedBounds> deriveBounds(const Listing &listing, const Node &node) {
 }
 
 Result<Profile> certify(Listing &listing, Profile profile) {
-  WAIOPS_TRY(checkFieldRanges(listing));
-  WAIOPS_TRY(checkCounts(listing));
-  WAIOPS_TRY(connectGraph(listing));
-  WAIOPS_TRY(plan(listing));
-  return prove(listing, profile);
+  return certify(listing, profile, Keep::Channels);
+}
+
+Status judge(Listing &listing, Profile profile) {
+  WAIOPS_TRY(certify(listing, profile, Keep::Hulls));
+  return ok();
 }
 
 } // namespace waiops

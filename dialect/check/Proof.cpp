@@ -140,13 +140,15 @@ Status proveStates(const Listing &listing) {
 
 } // namespace
 
-Result<Profile> prove(Listing &listing, Profile asked) {
+Result<Profile> prove(Listing &listing, Profile asked, Keep keep) {
   // A short file can have 256 MiB of intervals. They are kept only for a graph that is accepted.
   constexpr int64_t kMostKeptOnTrial = 1 << 20;
   Prover trial(listing, asked, kMostKeptOnTrial);
   WAIOPS_ASSIGN(Profile narrowest, trial.run());
   WAIOPS_TRY(proveStates(listing));
-  return trial.keptAll() ? narrowest : Prover(listing, asked, ops::kMaxTotalChannels).run();
+  if (keep == Keep::Hulls || trial.keptAll())
+    return narrowest;
+  return Prover(listing, asked, ops::kMaxTotalChannels).run();
 }
 
 } // namespace waiops

@@ -21,10 +21,6 @@ struct Graph::Storage {
 
 namespace {
 
-Failure outOfMemory() {
-  return {Code::DeviceLimit, "there is not enough memory to load the graph"};
-}
-
 TensorBounds boundsOf(const ListedTensor &tensor) {
   return {tensor.name, forEachChannel(tensor.bounds, tensor.channels)};
 }
@@ -49,7 +45,7 @@ Result<Graph> Graph::load(std::string_view bytes, Profile profile) try {
   WAIOPS_ASSIGN(storage->listing, ir::listingOf(*storage->module->getOps<ir::GraphOp>().begin()));
   return Graph(std::move(storage));
 } catch (const std::bad_alloc &) {
-  return outOfMemory();
+  return noMemoryToLoad();
 }
 
 Result<Graph> Graph::loadFile(const std::string &path, Profile profile) {
@@ -65,7 +61,7 @@ Result<Graph> Graph::fromMlir(std::string_view text, Profile profile) try {
   WAIOPS_ASSIGN(PackedGraph packed, packMlir(text, profile));
   return load(packed.bytes, profile);
 } catch (const std::bad_alloc &) {
-  return outOfMemory();
+  return noMemoryToLoad();
 }
 
 std::string Graph::toJson() const { return writeText(storage->listing); }

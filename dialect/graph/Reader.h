@@ -18,4 +18,8 @@ Result<Listing> readListing(std::string_view bytes, ListStorage &storage);
 /// The first clause of step 1.
 Status checkFileSize(uint64_t bytes);
 
+inline Failure noMemoryToLoad() {
+  return {Code::DeviceLimit, "there is not enough memory to load the graph"};
+}
+
 } // namespace waiops

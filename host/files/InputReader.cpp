@@ -1,5 +1,6 @@
 #include "host/files/InputReader.h"
 
+#include "host/files/ArrayLayout.h"
 #include "host/files/JsonTensor.h"
 #include "host/files/Npy.h"
 #include "host/files/Paths.h"
@@ -16,23 +17,9 @@ namespace {
 using Colour = Picture::Colour;
 using Chroma = VideoFormat::Chroma;
 
-constexpr std::string_view kLooksHwc = "looks like (H, W, C); give --hwc to read it so";
-constexpr std::string_view kInColour = "is in colour; give --grey to take its luma";
-
 /// Up to this many, a picture is decoded before its sides are judged, since SPEC §6 puts channels
 /// first and only its pixels tell those.
 constexpr int64_t kFewPixels = int64_t{1} << 22;
-
-Array channelsFirst(const Array &hwc) {
-  Shape shape{hwc.shape.width, hwc.shape.channels, hwc.shape.height};
-  return hwc.visit([&](const auto &from) {
-    auto to = from;
-    size_t channels = shape.channels, area = shape.height * shape.width;
-    for (size_t index = 0; index < from.size(); ++index)
-      to[index % channels * area + index / channels] = from[index];
-    return Array{shape, std::move(to)};
-  });
-}
 
 /// Gives each of the uint8 or uint16 samples to `convert`.
 Array converted(const Array &samples, Interval bound, auto convert) {
@@ -92,22 +79,26 @@ private:
 
   Result<Array> json(std::string_view bytes) const {
     WAIOPS_ASSIGN(Array array, decodeJsonTensor(bytes));
-    bool couldBeHwc = array.shape.width == input.channels;
-    if (couldBeHwc && options.hwc)
-      array = channelsFirst(array);
-    WAIOPS_TRY(admitBecause(array.shape, couldBeHwc ? kLooksHwc : ""));
-    return array;
+    ArrayLayout layout(array.shape, true, input.channels, options);
+    WAIOPS_TRY(admitBecause(layout.shape, layout.cause));
+    return layout.recoloured(layout.channelsLast ? channelsFirst(array) : std::move(array));
   }
 
   Result<Array> npy(const Source &source) const {
-    WAIOPS_ASSIGN(NpyFile array, NpyFile::open(source));
-    bool couldBeHwc = array.endsInChannels(input.channels);
-    if (couldBeHwc && options.hwc)
-      array.takeChannelsLast();
-    WAIOPS_ASSIGN(Shape shape, array.shape());
-    WAIOPS_TRY(admitBecause(shape, couldBeHwc ? kLooksHwc : ""));
-    if (!array.isReal()) {
-      WAIOPS_ASSIGN(auto integers, array.read(shape));
+    WAIOPS_ASSIGN(NpyFile file, NpyFile::open(source));
+    WAIOPS_ASSIGN(Shape stored, file.shape());
+    ArrayLayout layout(stored, file.sizes().size() > 2, input.channels, options);
+    WAIOPS_TRY(admitBecause(layout.shape, layout.cause));
+    if (layout.channelsLast)
+      file.takeChannelsLast();
+    WAIOPS_ASSIGN(Array array, integersOf(file));
+    return layout.recoloured(std::move(array));
+  }
+
+  Result<Array> integersOf(const NpyFile &file) const {
+    WAIOPS_ASSIGN(Shape shape, file.shape());
+    if (!file.isReal()) {
+      WAIOPS_ASSIGN(auto integers, file.read(shape));
       return std::get<Array>(std::move(integers));
     }
     WAIOPS_ASSIGN(auto quantisation, quantisationOf(context.meta, input.name));
@@ -116,7 +107,7 @@ private:
                                      inQuotes(input.name) + " no scale; save it as integers"};
     int64_t clamped = 0;
     WAIOPS_ASSIGN(Array result,
-                  array.readAs(shape, input.bound, [&](const RealArray &reals) -> Result<Array> {
+                  file.readAs(shape, input.bound, [&](const RealArray &reals) -> Result<Array> {
                     WAIOPS_ASSIGN(auto piece, quantisation->quantise(reals, input.bound));
                     clamped += piece.clamped;
                     return std::move(piece.array);
@@ -170,7 +161,7 @@ private:
       return kInColour;
     return picture.colour == Colour::Cmyk
                ? "is CMYK; give --rgb to convert it, with no colour profile"
-               : "is grey; give --rgb to repeat it in three channels";
+               : kIsGrey;
   }
 
   Result<Array> planes(const Video &video, size_t index, std::optional<int> plane) const {
@@ -215,6 +206,8 @@ private:
       warnOfClamping(clamped);
       return result;
     }
+    if (options.depth == 0)
+      warnIfDark(depth);
     if (options.depth == 0 || options.depth == depth)
       return samples;
     // A picture's white is its greatest sample. Video's levels move by shifts: 16 becomes 64.
@@ -225,6 +218,14 @@ private:
     return converted(samples, {0, wanted}, [&](uint16_t sample) { return table[sample]; });
   }
 
+  void warnIfDark(int depth) const {
+    int taken = depthOf(input);
+    if (depth < taken && taken <= 16 && input.bound == Interval{0, (int64_t{1} << taken) - 1})
+      context.warn(joinText(inQuotes(input.name), " takes ", taken, " bits a sample, and is given ",
+                            depth, " as they are stored, which is dark; give --depth ", taken,
+                            " to scale them"));
+  }
+
   void warnOfClamping(int64_t clamped) const {
     if (clamped > 0)
       context.warn(inQuotes(path) + ": clamped " + counted(clamped, "value") + " to " +
@@ -233,6 +234,10 @@ private:
 };
 
 } // namespace
+
+int depthOf(const TensorSpec &input) {
+  return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(input.bound.hi, 255)));
+}
 
 Result<Array> InputReader::readFile() const {
   WAIOPS_ASSIGN(TensorFormat format, requireTensorFormat(path));

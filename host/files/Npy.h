@@ -25,7 +25,7 @@ public:
   Result<Shape> shape() const;
 
   bool endsInChannels(int64_t channels) const;
-  /// From here on, a file that `endsInChannels` is (H, W, C) or (1, H, W, C).
+  /// From here on, a file of three or four axes is (H, W, C) or (1, H, W, C).
   void takeChannelsLast() { channelsLast = true; }
 
   /// An element past 64 signed bits is a FieldRange refusal with no site.

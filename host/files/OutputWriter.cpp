@@ -47,7 +47,7 @@ Status writeSubsampled(const Array &samples, const Sink &sink) {
 
 Status checkWritable(const std::string &path, const TensorSpec &output, const FileContext &context,
                      const FileOptions &options) {
-  WAIOPS_ASSIGN(TensorFormat format, requireTensorFormat(path));
+  WAIOPS_ASSIGN(TensorFormat format, outputFormatOf(path));
   auto usage = [&](const auto &...parts) {
     return inFile(path, {Code::Usage, joinText(parts...)});
   };
@@ -68,7 +68,7 @@ Status checkWritable(const std::string &path, const TensorSpec &output, const Fi
 }
 
 Status OutputWriter::write(const std::vector<Output> &outputs) {
-  std::optional<TensorFormat> kind = tensorFormatOf(path);
+  WAIOPS_ASSIGN(TensorFormat kind, outputFormatOf(path));
   if (kind == TensorFormat::Y4m)
     return writeFrame(outputs);
   if (kind == TensorFormat::Json)

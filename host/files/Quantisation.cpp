@@ -13,8 +13,40 @@ namespace json = boost::json;
 namespace waiops::host {
 namespace {
 
-const json::value *memberOf(const json::value *value, std::string_view key) {
-  return value && value->is_object() ? value->get_object().if_contains(key) : nullptr;
+/// Null unless the text is a number, a string or a boolean.
+json::value plainValue(std::string_view text) {
+  if (text.starts_with('[') || text.starts_with('{'))
+    return nullptr;
+  Result<json::value> value = parseJson(text);
+  return value ? std::move(*value) : nullptr;
+}
+
+/// The text of a member's value, or none. As a tree, the object would take thirty times its text.
+std::string_view memberOf(std::string_view object, std::string_view key) {
+  constexpr size_t kNone = std::string_view::npos;
+  auto isKey = [&](std::string_view quoted) {
+    return quoted.find('\\') == kNone ? quoted.substr(1, quoted.size() - 2) == key
+                                      : plainValue(quoted) == json::string(key);
+  };
+  std::string_view lastString = R"("")";
+  size_t start = kNone;
+  int64_t depth = 0;
+  for (size_t at = 0; at < object.size(); ++at) {
+    char byte = object[at];
+    if (byte == '"') {
+      size_t opening = at++;
+      while (at < object.size() && object[at] != '"')
+        at += object[at] == '\\' ? 2 : 1;
+      lastString = object.substr(opening, at + 1 - opening);
+    } else if (depth == 1 && byte == ':' && isKey(lastString)) {
+      start = object.find_first_not_of(" \t\r\n", at + 1);
+    } else if (depth == 1 && start != kNone && (byte == ',' || byte == '}')) {
+      return object.substr(start, at - start);
+    } else {
+      depth += (byte == '{' || byte == '[') - (byte == '}' || byte == ']');
+    }
+  }
+  return {};
 }
 
 } // namespace
@@ -52,15 +84,13 @@ RealArray Quantisation::dequantise(const Array &array) const {
 }
 
 Result<std::optional<Quantisation>> quantisationOf(std::string_view meta, std::string_view name) {
-  if (meta.empty())
+  std::string_view entry = memberOf(memberOf(meta, "io"), name);
+  if (entry.empty())
     return {std::nullopt};
-  WAIOPS_ASSIGN(json::value document, parseJson(meta));
-  const json::value *entry = memberOf(memberOf(&document, "io"), name);
-  if (!entry)
-    return {std::nullopt};
-  const json::value *scale = memberOf(entry, "scale"), *zero = memberOf(entry, "zero");
-  double step = scale && scale->is_number() ? scale->to_number<double>() : 0;
-  Result<int64_t> offset = zero ? integerFromJson(*zero) : 0;
+  json::value scale = plainValue(memberOf(entry, "scale"));
+  double step = scale.is_number() ? scale.to_number<double>() : 0;
+  std::string_view zero = memberOf(entry, "zero");
+  Result<int64_t> offset = zero.empty() ? 0 : integerFromJson(plainValue(zero));
   if (!(step > 0) || std::isinf(step) || !offset)
     return Failure{Code::File, "the graph's meta.io entry for " + inQuotes(name) +
                                    " needs a positive \"scale\" and an integer \"zero\""};

@@ -3,6 +3,9 @@
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 
+#include <algorithm>
+#include <filesystem>
+
 namespace waiops::host {
 
 std::optional<TensorFormat> tensorFormatOf(const std::string &path) {
@@ -21,6 +24,27 @@ Result<TensorFormat> requireTensorFormat(const std::string &path) {
     return *format;
   return inFile(path, {Code::Usage, "a tensor file's name ends in .npy, .json or .png; a JPEG's in "
                                     ".jpg, and a video's in .y4m"});
+}
+
+bool namesForeignFormat(const std::string &path) {
+  constexpr std::string_view kExtensions[] = {
+      ".apng", ".avi",  ".avif", ".bmp",  ".exr",  ".flv",  ".gif", ".h264",
+      ".h265", ".heic", ".hevc", ".ivf",  ".jp2",  ".jxl",  ".m4v", ".mkv",
+      ".mov",  ".mp4",  ".mpeg", ".mpg",  ".npz",  ".ogv",  ".pgm", ".pnm",
+      ".ppm",  ".tga",  ".tif",  ".tiff", ".webm", ".webp", ".wmv", ".yuv"};
+  return std::ranges::count(kExtensions, extensionOf(path)) > 0;
+}
+
+bool isStandardOutput(const std::string &path) {
+  return path == "-" || path == "/dev/stdout" || path == "/dev/fd/1";
+}
+
+Result<TensorFormat> outputFormatOf(const std::string &path) {
+  std::error_code ignored;
+  if (isStandardOutput(path) || (!tensorFormatOf(path) && !namesForeignFormat(path) &&
+                                 std::filesystem::is_other(path, ignored)))
+    return TensorFormat::Y4m;
+  return requireTensorFormat(path);
 }
 
 bool arePlanes(std::span<const TensorSpec> specs, const std::vector<size_t> &chosen) {

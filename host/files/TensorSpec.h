@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 
 namespace waiops::host {
 
@@ -18,7 +19,7 @@ struct TensorSpec {
 
 /// What reading and writing need to know of a model beyond one tensor.
 struct FileContext {
-  std::string meta; ///< The graph's, as JSON.
+  std::string_view meta; ///< The graph's, as JSON. It lasts as long as the model's interface.
   int64_t maxElements = int64_t{1} << 32;
   std::function<void(const std::string &)> warn = [](const std::string &) {};
 };

@@ -4,17 +4,20 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 namespace waiops::host {
 namespace {
 
+/// For each name, the places that have it and no value yet, the first last. Outputs may repeat one.
+using OpenPlaces = std::map<std::string_view, std::vector<size_t>>;
+
 /// Names and paths may both hold '=', so the longest name that starts the argument is the one.
-std::string_view nameIn(std::string_view argument, const std::vector<std::string> &names) {
-  std::string_view longest;
-  for (const std::string &name : names)
-    if (name.size() > longest.size() && argument.starts_with(name + "="))
-      longest = name;
-  return longest;
+std::string_view nameIn(std::string_view argument, const OpenPlaces &places) {
+  for (size_t end = argument.size(); end > 0; --end)
+    if (argument[end - 1] == '=' && places.contains(argument.substr(0, end - 1)))
+      return argument.substr(0, end - 1);
+  return {};
 }
 
 /// Tells a mistyped name from a path that holds '='.
@@ -41,8 +44,11 @@ Result<std::vector<std::string>> match(std::span<const std::string> arguments,
   std::vector<std::string> names, values(specs.size()), unnamed;
   for (const Spec &spec : specs)
     names.push_back(spec.name);
+  OpenPlaces places;
+  for (size_t index = names.size(); index-- > 0;)
+    places[names[index]].push_back(index);
   for (const std::string &argument : arguments) {
-    std::string_view name = nameIn(argument, names);
+    std::string_view name = nameIn(argument, places);
     std::string value = argument.substr(name.empty() ? 0 : name.size() + 1);
     if (value.empty())
       return Failure{Code::Usage, joinText("the ", role, " ", inQuotes(argument), " has no value")};
@@ -52,12 +58,11 @@ Result<std::vector<std::string>> match(std::span<const std::string> arguments,
       unnamed.push_back(value);
       continue;
     }
-    size_t index = 0; // Outputs may repeat a name.
-    while (index < names.size() && (names[index] != name || !values[index].empty()))
-      ++index;
-    if (index == names.size())
+    std::vector<size_t> &open = places[name];
+    if (open.empty())
       return Failure{Code::Usage, joinText("the ", role, " ", inQuotes(name), " is given twice")};
-    values[index] = value;
+    values[open.back()] = value;
+    open.pop_back();
   }
   size_t next = 0;
   for (const std::string &value : unnamed) {

@@ -127,6 +127,7 @@ Result<BenchmarkResult> benchmark(Model &model, const SessionOptions &options, F
     WAIOPS_ASSIGN(profile, session->profile(frame, milliseconds));
     WAIOPS_ASSIGN(times, timeDecodes(*session, frame, milliseconds));
   }
+  WAIOPS_ASSIGN(result.memory, session->memory());
   result.endToEndUs = times[times.size() / 2];
   result.device =
       profile.value_or(DeviceProfile{result.endToEndUs, times[times.size() * 95 / 100]});

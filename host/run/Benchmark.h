@@ -23,7 +23,8 @@ Result<Frame> benchmarkFrame(const Interface &interface, std::optional<Sides> si
                              const std::function<void(const std::string &)> &warn);
 
 struct BenchmarkResult {
-  DeviceProfile device; ///< For the interpreter: the host's times, and no memory.
+  DeviceProfile device; ///< For the interpreter, or a single decode: the host's times.
+  DecodeMemory memory;
   double endToEndUs = 0;
   std::string digest; ///< Of the first decode.
   bool handedOff = false;

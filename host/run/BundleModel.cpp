@@ -68,8 +68,6 @@ public:
   Result<std::optional<DeviceProfile>> profile(Frame &frame, uint32_t milliseconds) override {
     Activity timing("timing");
     WAIOPS_TRY(bindInputs(frame));
-    waiops_memory_info memory = WAIOPS_INIT(waiops_memory_info);
-    WAIOPS_TRY(checked(waiops_session_memory(session, &memory)));
     waiops_profile_options options = WAIOPS_INIT(waiops_profile_options);
     options.warm_up_ms = options.measure_ms = milliseconds;
     WAIOPS_ASSIGN(auto profile,
@@ -77,8 +75,7 @@ public:
     waiops_profile_info info = WAIOPS_INIT(waiops_profile_info);
     WAIOPS_TRY(checked(waiops_profile_describe(profile.get(), &info)));
 
-    DeviceProfile result{info.median_us, info.p95_us, memory.peak_bytes, memory.device_bytes,
-                         memory.bands};
+    DeviceProfile result{info.median_us, info.p95_us};
     for (size_t index = 0; index < info.kernel_count; ++index) {
       waiops_kernel_info kernel = WAIOPS_INIT(waiops_kernel_info);
       WAIOPS_TRY(checked(waiops_profile_kernel_info(profile.get(), index, &kernel)));
@@ -87,6 +84,12 @@ public:
                                 kernel.spill_bytes, kernel.shared_bytes, kernel.code_bytes});
     }
     return {std::move(result)};
+  }
+
+  Result<DecodeMemory> memory() const override {
+    waiops_memory_info info = WAIOPS_INIT(waiops_memory_info);
+    WAIOPS_TRY(checked(waiops_session_memory(session, &info)));
+    return DecodeMemory{info.peak_bytes, info.device_bytes, info.bands};
   }
 
 private:

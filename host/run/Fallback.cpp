@@ -50,6 +50,7 @@ public:
   Result<std::optional<DeviceProfile>> profile(Frame &timed, uint32_t milliseconds) override {
     return holder->profile(timed, milliseconds);
   }
+  Result<DecodeMemory> memory() const override { return holder->memory(); }
   int64_t handOffs() const override { return handed; }
 
 private:

@@ -16,6 +16,21 @@ namespace waiops::host {
 
 constexpr std::string_view kFrameName = "{}";
 
+/// Refuses a name that was surely not meant for a new folder.
+static Status checkFolderName(const std::string &path) {
+  if (isFolder(path))
+    return ok();
+  if (tensorFormatOf(path))
+    return Failure{Code::Usage, inQuotes(path) +
+                                    " is one file; for a sequence, give a folder, a "
+                                    ".y4m file or a name with {} for each frame's name"};
+  if (namesForeignFormat(path))
+    return inFile(path, {Code::Usage, joinText("waiops writes no ", extensionOf(path),
+                                               " files; give a .y4m file, or - to pipe video to an "
+                                               "encoder, or end a folder's name with /")});
+  return ok();
+}
+
 Result<FrameFiles> FrameFiles::plan(const FrameArguments &arguments, const Interface &interface,
                                     std::function<void(const std::string &)> warn) {
   FileContext context = interface.files;
@@ -52,13 +67,12 @@ Status FrameFiles::planOutputs(const std::vector<std::string> &arguments) {
       continue;
     Destination to{path, {output}};
     bool isPattern = fs::path(path).filename().string().find(kFrameName) != std::string::npos;
-    bool isVideo = tensorFormatOf(path) == TensorFormat::Y4m && !isFolder(path);
+    Result<TensorFormat> format = outputFormatOf(path);
+    bool isVideo =
+        isStandardOutput(path) || (format && *format == TensorFormat::Y4m && !isFolder(path));
     to.forEachFrame = inputs.isSequence() && (isPattern || !isVideo);
     if (to.forEachFrame && !isPattern) {
-      if (tensorFormatOf(path) && !isFolder(path))
-        return Failure{Code::Usage, inQuotes(path) +
-                                        " is one file; for a sequence, give a folder, a .y4m file "
-                                        "or a name with {} for each frame's name"};
+      WAIOPS_TRY(checkFolderName(path));
       to.path = fs::path(path) / joinText(kFrameName, ".npy");
     }
     if (isVideo) {
@@ -71,7 +85,7 @@ Status FrameFiles::planOutputs(const std::vector<std::string> &arguments) {
   }
   std::set<fs::path> taken;
   for (const std::string &path : outputPaths())
-    if (!taken.insert(fs::path(path).lexically_normal()).second)
+    if (!taken.insert(isStandardOutput(path) ? "-" : fs::path(path).lexically_normal()).second)
       return Failure{Code::Usage, inQuotes(path) + " would be written twice"};
   return ok();
 }
@@ -141,7 +155,12 @@ Status FrameFiles::stageFolders(StagedFiles &staged) const {
   return ok();
 }
 
-Status FrameFiles::stage(size_t index, const Frame &frame, StagedFiles &staged) {
+bool FrameFiles::usesStandardOutput() const {
+  return std::ranges::any_of(destinations, isStandardOutput, &Destination::path);
+}
+
+Status FrameFiles::stage(size_t index, const Frame &frame, StagedFiles &staged,
+                         const Sink &standardOutput) {
   for (Destination &to : destinations) {
     std::vector<Output> outputs;
     for (size_t output : to.outputs)
@@ -150,7 +169,9 @@ Status FrameFiles::stage(size_t index, const Frame &frame, StagedFiles &staged) 
     auto writerTo = [&](const Sink &sink) {
       return OutputWriter(path, sink, context, options, inputs.videoFormat());
     };
-    if (inputs.isSequence() && !to.forEachFrame && !to.video) {
+    if (!to.video && isStandardOutput(path))
+      to.video = writerTo(standardOutput);
+    if (!to.video && inputs.isSequence() && !to.forEachFrame) {
       WAIOPS_ASSIGN(Sink sink, staged.open(path));
       to.video = writerTo(sink);
     }

@@ -21,8 +21,9 @@ public:
   /// Fills in the inputs and scalars that were given. If any are missing, the decode refuses.
   Status read(size_t index, Frame &frame) const;
   Status stageFolders(StagedFiles &staged) const;
+  bool usesStandardOutput() const;
   /// Takes the frames in order, and the same `staged` for all.
-  Status stage(size_t index, const Frame &frame, StagedFiles &staged);
+  Status stage(size_t index, const Frame &frame, StagedFiles &staged, const Sink &standardOutput);
 
   /// A failed decode's failure, with what its files add: the frame, and the likely cause.
   Failure explain(size_t index, const Frame &frame, Failure failure) const;
@@ -33,7 +34,7 @@ private:
     std::string path;            ///< For each frame, it has "{}".
     std::vector<size_t> outputs; ///< One; or a video's luma and then its chroma.
     bool forEachFrame = false;
-    std::optional<OutputWriter> video; ///< Of a whole sequence, once it is open.
+    std::optional<OutputWriter> video; ///< One that outlasts a frame, once it is open.
   };
 
   FrameFiles(const Interface &interface, InputFiles inputs)

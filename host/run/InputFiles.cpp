@@ -45,13 +45,24 @@ std::string folderNamed(const std::vector<std::string> &entries, const std::stri
   return "";
 }
 
+/// --depth is for the inputs that have that depth; if there are none, for all that can hold it.
+std::vector<FileOptions> optionsForEach(std::span<const TensorSpec> inputs,
+                                        const FileOptions &given) {
+  bool someMatch = std::ranges::count(inputs, given.depth, depthOf) > 0;
+  std::vector<FileOptions> each(inputs.size(), given);
+  for (size_t input = 0; input < inputs.size(); ++input)
+    if (int depth = depthOf(inputs[input]); someMatch ? depth != given.depth : depth < given.depth)
+      each[input].depth = 0;
+  return each;
+}
+
 } // namespace
 
 Result<InputFiles> InputFiles::plan(const FrameArguments &arguments, const Interface &interface,
                                     FileContext context) {
   InputFiles files(interface);
   files.context = std::move(context);
-  files.options = arguments.files;
+  files.options = optionsForEach(interface.inputs, arguments.files);
   WAIOPS_ASSIGN(auto paths, matchFiles(arguments.inputs, interface.inputs, "input"));
   for (const std::string &path : paths)
     files.supplies.push_back({std::vector(path.empty() ? 0 : 1, path)});
@@ -168,7 +179,7 @@ bool InputFiles::isChroma(size_t input) const {
 InputReader InputFiles::readerOf(size_t input, size_t index,
                                  std::function<Status(Shape)> admit) const {
   const std::vector<std::string> &paths = supplies[input].paths;
-  return {paths[paths.size() == 1 ? 0 : index], interface->inputs[input], context, options,
+  return {paths[paths.size() == 1 ? 0 : index], interface->inputs[input], context, options[input],
           std::move(admit)};
 }
 
@@ -202,6 +213,8 @@ Status InputFiles::read(size_t index, Frame &frame) const {
     shapes.emplace_back();
     auto admit = [&](Shape shape) {
       shapes.back() = shape;
+      if (input + 1 < given && interface->admitsInput(input, shape))
+        return ok();
       Status verdict = verdictOn(shapes, frame.scalars);
       bool isSure = verdict || (knowsState && input + 1 == given) ||
                     verdict.failure().site == interface->inputs[input].site;

@@ -61,7 +61,7 @@ private:
 
   const Interface *interface;
   FileContext context;
-  FileOptions options;
+  std::vector<FileOptions> options; ///< For each input.
   bool sequence = false;
   size_t frames = 1;
   std::vector<std::string> names; ///< Of a folder's frames.

@@ -6,7 +6,7 @@
 namespace waiops::host {
 
 Interface::Interface(std::shared_ptr<const fb::SignatureT> recorded)
-    : signature(std::move(recorded)) {
+    : signature(std::move(recorded)), inputNumbers(passedInputNumbers(*signature)) {
   for (const auto &input : signature->inputs) {
     std::string site = joinText("input:", inputs.size() + states.size());
     (input->state ? states : inputs)
@@ -20,11 +20,15 @@ Interface::Interface(std::shared_ptr<const fb::SignatureT> recorded)
     scalars.push_back({scalar->name, {scalar->lo, scalar->hi}});
   files.meta = signature->meta;
   files.maxElements = static_cast<int64_t>(signature->max_elems);
+  admits = [signature = signature](std::span<const Shape> shapes,
+                                   std::span<const int64_t> values) -> Status {
+    WAIOPS_TRY(evaluateSignature(*signature, {shapes, values}));
+    return ok();
+  };
 }
 
-Status Interface::admits(std::span<const Shape> shapes, std::span<const int64_t> values) const {
-  WAIOPS_TRY(evaluateSignature(*signature, {shapes, values}));
-  return ok();
+bool Interface::admitsInput(size_t input, const Shape &shape) const {
+  return static_cast<bool>(checkInputShape(*signature, inputNumbers[input], shape));
 }
 
 } // namespace waiops::host

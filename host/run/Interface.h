@@ -5,6 +5,7 @@
 #include "host/files/TensorSpec.h"
 #include "runtime/core/Status.h"
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -24,7 +25,9 @@ public:
   explicit Interface(std::shared_ptr<const fb::SignatureT> signature);
 
   /// The refusal, if there is one, that these shapes and scalars earn in a sequence's first decode.
-  Status admits(std::span<const Shape> shapes, std::span<const int64_t> values) const;
+  std::function<Status(std::span<const Shape>, std::span<const int64_t>)> admits;
+  /// Whether one of `inputs` may have this shape, whatever the others have.
+  bool admitsInput(size_t input, const Shape &shape) const;
 
   std::vector<TensorSpec> inputs;   ///< Those that the caller passes.
   std::vector<Shape> largestInputs; ///< Their declared sides, or sides of 0.
@@ -34,6 +37,11 @@ public:
 
 private:
   std::shared_ptr<const fb::SignatureT> signature;
+  std::vector<size_t> inputNumbers; ///< In the signature, which counts states.
 };
+
+/// Hears a model's interface before anything is compiled or put on a device, and may stop that by
+/// failing.
+using Preview = std::function<Status(const Interface &)>;
 
 } // namespace waiops::host

@@ -28,8 +28,12 @@ struct KernelTime {
 /// A decode as the device sees it: from resident inputs to resident outputs.
 struct DeviceProfile {
   double medianUs = 0, p95Us = 0;
-  uint64_t peakBytes = 0, deviceBytes = 0, bands = 1;
   std::vector<KernelTime> kernels;
+};
+
+/// As waiops_memory_info.
+struct DecodeMemory {
+  uint64_t peakBytes = 0, deviceBytes = 0, bands = 1;
 };
 
 struct SessionOptions {
@@ -59,6 +63,8 @@ public:
   virtual Result<std::optional<DeviceProfile>> profile(Frame &, uint32_t /*milliseconds*/) {
     return {std::nullopt};
   }
+  /// Of the latest decode. The interpreter does not measure it.
+  virtual Result<DecodeMemory> memory() const { return DecodeMemory{}; }
   /// How many decodes the device could not do, and went to the CPU.
   virtual int64_t handOffs() const { return 0; }
 };

@@ -21,6 +21,17 @@ static bool leavesModelToNextDevice(const Failure &failure) {
   return isBeyondDevice(failure) || failure.code == Code::DeviceFailed;
 }
 
+LoadedModel ModelLoader::loadFile(const std::string &path, Preview preview) const {
+  // A model may be compiled and loaded more than once, as one device after another gives way.
+  ModelLoader previewing = *this;
+  previewing.options.preview =
+      [preview = std::move(preview),
+       verdict = std::make_shared<std::optional<Status>>()](const Interface &interface) {
+        return *verdict ? **verdict : verdict->emplace(preview(interface));
+      };
+  return previewing.loadFile(path);
+}
+
 LoadedModel ModelLoader::loadFile(const std::string &path) const {
   WAIOPS_ASSIGN(std::vector<uint8_t> bytes, toolchain ? toolchain->read(path) : readFile(path));
   if (!looksLikeBundle(bytes) && extensionOf(path) != ".waib") {
@@ -51,6 +62,8 @@ LoadedModel ModelLoader::loadOrCompile(const OpenBundle &bundle) const {
 }
 
 LoadedModel ModelLoader::loadBundle(const OpenBundle &bundle) const {
+  if (options.preview)
+    WAIOPS_TRY(options.preview(bundle.interface()));
   WAIOPS_ASSIGN(std::unique_ptr<Model> model, bundle.load(device, variant));
   auto isNative = [](const std::string &name) {
     Result<Target> target = parseTarget(name);

@@ -12,7 +12,8 @@ struct ModelLoader {
   GraphOptions options;
   std::string variant; ///< Empty for the best.
 
-  Result<std::unique_ptr<Model>> loadFile(const std::string &path) const;
+  /// If there is a model, `preview` has been called exactly once.
+  Result<std::unique_ptr<Model>> loadFile(const std::string &path, Preview preview) const;
   /// On a device that nobody named, its stand-in takes the decodes that it cannot hold.
   Result<std::unique_ptr<Model>> loadBundle(const OpenBundle &bundle) const;
 
@@ -20,6 +21,7 @@ struct ModelLoader {
   bool mayStandIn(const Failure &failure) const;
 
 private:
+  Result<std::unique_ptr<Model>> loadFile(const std::string &path) const;
   Result<std::unique_ptr<Model>> loadGraph(std::string_view graph) const;
   Result<std::unique_ptr<Model>> compileAndLoad(std::string_view graph, const Target &target) const;
   /// Native code that the bundle lacks is compiled from its graph, where there is a compiler.

@@ -19,6 +19,7 @@ struct GraphOptions {
   bool checkBounds = false; ///< For the interpreter.
   /// Is told what is done, and whether the cache served.
   std::function<void(const std::string &)> trace = [](const std::string &) {};
+  Preview preview; ///< May be null. It is not called for a bundle that is in the cache.
 };
 
 class Toolchain {

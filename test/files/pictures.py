@@ -39,6 +39,26 @@ class Arrays(MediaTest):
         self.gives(square, "x.npy", npy(square))
         self.gives(planes(square), "x.npy", npy(square), "--hwc")
 
+    def test_colour_and_grey(self):
+        rgb, grey = planes(COLOUR), planes(GREY)
+        self.needs("--grey", "in colour", grey, "x.npy", npy(rgb))
+        tensor = {"shape": rgb.shape, "data": rgb.ravel().tolist()}
+        self.needs("--grey", "in colour", grey, "x.json", tensor)
+        self.needs("--rgb", "is grey", grey.repeat(3, 0), "x.npy", npy(grey[0]))
+        self.needs("--rgb", "is grey", grey.repeat(3, 0), "x.npy", npy(grey[None]))
+        self.gives(rgb, "x.npy", npy(rgb), "--grey", "--rgb", "--drop-alpha", "--hwc")
+        meta = {"io": {"x": {"scale": 1 / 255, "zero": 0}}}
+        self.gives(grey, "x.npy", npy(rgb / 255), "--grey", meta=meta)
+        self.gives([[[2**62]]], "x.npy", npy(np.full((3, 1, 1), 2**62)), "--grey", hi=str(2**62))
+
+    def test_one_message_names_every_flag_that_is_missing(self):
+        file = npy(np.asarray(COLOUR.convert("RGBA")))
+        self.rejects(3, "H, W, C.*--hwc.*alpha.*--drop-alpha.*colour.*--grey", "x.npy", file)
+        self.needs("--hwc", "H, W, C", planes(GREY), "x.npy", file, "--drop-alpha", "--grey")
+        self.needs("--grey", "in colour", planes(GREY), "x.npy", file, "--drop-alpha", "--hwc")
+        self.needs("--drop-alpha", "alpha", planes(COLOUR), "x.npy", file, "--hwc")
+        self.rejects(3, "[^-]*$", "x.npy", npy(noise(5, 6, 7)))
+
 
 class Png(MediaTest):
     def test_palettes_and_opaque_alpha(self):

@@ -1,6 +1,9 @@
 # RUN: %python %s
 """Y4M video as a sequence, in and out."""
 
+import os
+import pty
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -123,6 +126,71 @@ class Ambiguities(VideoTest):
         self.needs("--depth 8", "8 bits", wanted, "x.y4m", file, code="field_range")
         narrow = y4m([[wanted.astype(np.uint8)]], "mono")
         self.gives(4 * wanted, "x.y4m", narrow, "--depth", "10", hi=1023)
+
+    def test_fewer_bits_than_the_input_takes(self):
+        x = noise(1, HEIGHT, WIDTH)
+        file = y4m([[x]], "mono")
+        warning = "warning: 'x' takes 10 bits a sample, and is given 8.*--depth 10"
+        self.assertRegex(self.gives(x, "x.y4m", file, hi=1023).stderr, warning)
+        self.assertEqual(self.gives(x, "x.y4m", file, "--depth", "8", hi=1023).stderr, "")
+        self.assertEqual(self.gives(x, "x.y4m", file, hi=1000).stderr, "")
+
+    def test_depth_leaves_the_inputs_of_another_depth(self):
+        a, b = noise(1, HEIGHT, WIDTH), noise(1, HEIGHT, WIDTH, bits=10)
+        graph = passing(a=1, b=1)
+        graph["inputs"][1]["hi"] = 1023
+        self.write("g.json", graph)
+        narrow = self.write("a.y4m", y4m([[a]], "mono"))
+        deep = self.write("b.y4m", y4m([[b]], "mono10"))
+        self.plays([(a, 4 * a.astype(int))], "-i", narrow, narrow, "--depth", "10")
+        self.plays([(np.minimum((b + 2) // 4, 255), b)], "-i", deep, deep, "--depth", "8")
+        self.fails(3, "give --depth 8", *RUN, "-i", deep, deep, "--depth", "10")
+        self.write("g.json", passing(x=1))
+        self.call(*RUN, "-i", narrow, "--depth", "10", "-o", "o.y4m")
+        self.assertEqual(Path("o.y4m").read_bytes(), y4m([[a.astype("<u2")]], "mono10"))
+
+
+class Destinations(VideoTest):
+    def setUp(self):
+        super().setUp()
+        self.write("g.json", passing(y=1, uv=2))
+        self.file = y4m(clip("420"), "420jpeg")
+        self.command = (*RUN, "-i", self.write("in.y4m", self.file), "-o")
+
+    def test_standard_output_and_other_pipes(self):
+        for script in [
+            '"$@" - | cat > got',
+            '"$@" y=- uv=- > got',
+            '"$@" /dev/stdout > got',
+            '"$@" /dev/fd/3 3>&1 | cat > got',
+        ]:
+            with self.subTest(script):
+                self.call("sh", "-c", script, "sh", *self.command)
+                self.assertEqual(Path("got").read_bytes(), self.file)
+                self.assertEqual(sorted(os.listdir()), ["g.json", "got", "in.y4m"])
+        still = y4m(clip("420", count=1), "420jpeg")
+        self.write("in.y4m", still)
+        self.assertEqual(subprocess.check_output([*self.command, "-"]), still)
+
+    def test_standard_output_is_for_one_thing(self):
+        self.fails(2, "--digest and the video", *self.command, "-", "--digest")
+        self.fails(2, "No space", "sh", "-c", '"$@" - > /dev/full', "sh", *self.command)
+        ends = pty.openpty()
+        for end in ends:
+            self.addCleanup(os.close, end)
+        done = subprocess.run([*self.command, "-"], stdout=ends[1], stderr=subprocess.PIPE)
+        self.assertEqual(done.returncode, 2)
+        self.assertIn(b"not written to a terminal", done.stderr)
+        self.write("g.json", passing(a=1, b=1))
+        both = (*RUN, "--grey", "-i", "in.y4m", "in.y4m", "-o", "a=-", "b=/dev/stdout")
+        self.fails(2, "written twice", *both)
+
+    def test_another_formats_name_makes_no_folder(self):
+        self.fails(2, "writes no .mp4 files", *self.command, "out.MP4")
+        Path("old.mkv").mkdir()
+        for folder in "out.mp4/", "old.mkv", "take.2", "./-":
+            self.call(*self.command, folder)
+            self.assertTrue(Path(folder, "000002.npy").is_file())
 
 
 class Faults(VideoTest):

@@ -26,6 +26,7 @@ STREAM = Path(__file__).resolve().parents[1] / "compatibility/Inputs/stream-1.bi
 
 INPUT = '{"name":"x","channels":1,"lo":0,"hi":1,"max_h":1,"max_w":1}'
 UNSIZED = '{"name":"x","channels":1,"lo":0,"hi":1}'
+WIDE_RANGE = '{"name":"x","channels":1,"lo":-999,"hi":999}'
 TERABYTES = '{"op":"pad","in":["x"],"out":["far"],"pad":[4000000,4000000,0,0]}'
 FAR = "%far = waiops.pad %x {pad = array<i64: 4000000, 4000000, 0, 0>} : (!t) -> !t"
 TENSOR = "!waiops.tensor<1, [0, 1]>"
@@ -127,6 +128,33 @@ class Refusing(ProgramTest):
         text = graph(",".join([*nodes, total, *over]), inputs=UNSIZED)
         self.refused(f"overflow at load:8: op {len(nodes) + 2} ", "g.json", text)
 
+    def decode(self, nodes, meta="{}", *flags):
+        """Of a graph that loads, and has a padding of terabytes after these operators."""
+        text = graph(",".join([*nodes, TERABYTES]), '"far"', WIDE_RANGE)
+        text = f'{text[:-1]},"meta":{meta}}}'
+        run = ["waiops", "run", "-i", ROW, *flags]
+        bench = ["waiops", "bench", "--size=1x1"]
+        for command in [*run, "--device=interp"], [*run, "--device=auto"], [*bench, "--device=cpu"]:
+            self.refused(f"too_large at op:{len(nodes)}", "g.json", text, *command, "--")
+
+    def densest_mlir(self, inputs=65535, **sides):
+        """As it is printed. The last operator is a padding of one row."""
+        letters = string.ascii_letters
+        names = map("".join, itertools.product(letters, *[letters + string.digits] * 3))
+        splits = [
+            {"op": "subpos_split", "in": ["u"], "out": [*itertools.islice(names, 4)]}
+            for _ in range(65534)
+        ]
+        first, last = op("rescale", ["x"], "u", add=[0, 1]), op("pad", ["x"], "p", pad=[1, 0, 0, 0])
+        dense = identity(2, 0, 1, ops=[json.loads(first), *splits, json.loads(last)])
+        dense["inputs"] += [
+            {"name": next(names), "channels": 1, "lo": 0, "hi": n} for n in range(inputs)
+        ]
+        for declared in dense["inputs"]:
+            declared |= sides
+        self.call("waiops-translate", self.write("g.json", dense), "--import-graph", "-o", "g.mlir")
+        return Path("g.mlir").read_bytes()
+
     def suite(self, pattern, frame):
         self.refused(
             pattern, "s.wais", sealed(b"WAIS" + frame), "waiops-run", "conform", "--device=cpu"
@@ -194,10 +222,7 @@ class Short(Refusing):
 
     def test_a_padding_that_asks_for_terabytes(self):
         self.refused("too_large at load:7", "g.json", graph(TERABYTES))
-        unsized = graph(TERABYTES, '"far"', '{"name":"x","channels":1,"lo":-999,"hi":999}')
-        for device in "interp", "auto":
-            run = ["waiops", "run", "-i", ROW, "--device", device]
-            self.refused("too_large at op:0", "g.json", unsized, *run, "--")
+        self.decode([])
 
     def test_an_overflow_among_a_billion_pairs_of_channels(self):
         most = {"channels": 32768, "lo": 0, "hi": 1 << 40}
@@ -249,6 +274,16 @@ class Full(Refusing):
             for n in range(65535)
         ]
         self.refused("too_large at load:7", "g.json", graph(",".join([*nodes, TERABYTES])))
+        self.decode(nodes)
+
+    def test_a_decode_of_a_graph_that_takes_much_to_load(self):
+        self.decode([], f'{{"note":"{"n" * FILE_BYTES}"}}')
+        scaled = filled('{"io":{"far":{"scale":1,"note":[...]}}}', "0")
+        self.decode([], scaled, "--real", "-o", "far.npy")
+        data = filled("[...]", "0")
+        shape = [1, 1, FILE_BYTES // 2]
+        self.decode([op("constant", [], "y", shape=shape, data="?").replace('"?"', data)])
+        self.decode(unequal("u", 65536) + [op("abs", ["u"], f"y{n}") for n in range(250)])
 
     def test_an_overflow_after_16_million_intervals(self):
         wide = '{"name":"x","channels":65536,"lo":0,"hi":4}'
@@ -324,20 +359,13 @@ class Full(Refusing):
             self.refused("too_large at load:7", "g.mlir", make())
 
     def test_the_densest_mlir_that_is_printed_reaches_the_parser(self):
-        names = map(
-            "".join,
-            itertools.product(string.ascii_letters, *[string.ascii_letters + string.digits] * 3),
+        self.refused("line 1, column 1", "g.mlir", b"?" + self.densest_mlir())
+
+    def test_a_decode_whose_outputs_all_name_one_wide_tensor(self):
+        text = graph(
+            ",".join([*unequal("u", 65536), TERABYTES]), '"u",' * 65535 + '"u"', WIDE_RANGE
         )
-        splits = [
-            {"op": "subpos_split", "in": ["u"], "out": [*itertools.islice(names, 4)]}
-            for _ in range(65535)
-        ]
-        inputs = [{"name": next(names), "channels": 1, "lo": 0, "hi": n} for n in range(65535)]
-        dense = identity(2, 0, 1, ops=[json.loads(op("rescale", ["x"], "u", add=[0, 1])), *splits])
-        dense["inputs"] += inputs
-        self.call("waiops-translate", self.write("g.json", dense), "--import-graph", "-o", "g.mlir")
-        del splits, inputs, dense
-        self.refused("line 1, column 1", "g.mlir", b"?" + Path("g.mlir").read_bytes())
+        self.refused("too_large at op:2", "g.json", text, "waiops", "run", "-i", ROW, "--")
 
     def test_vectors(self):
         line = '{"id":"a","graph":"","load":"ok",%s}'
@@ -383,6 +411,11 @@ class Excepted(Refusing):
         uses = numbered("%a?#9", length=12 * 327_000)
         body = f"waiops.output {uses} : {'!t,' * 326_999}!t"
         self.refused("undeclared SSA value", "g.mlir", mlir(body, lists(8_000_000)))
+
+    def test_the_densest_mlir_with_a_padding_of_terabytes(self):
+        text = self.densest_mlir(60000, max_h=2, max_w=2)
+        text = text.replace(b"1, 0, 0, 0>", b"4000000, 4000000, 0, 0>")
+        self.refused("too_large at load:7", "g.mlir", text)
 
     def test_16_million_intervals_that_wait_for_one_operand(self):
         nodes = [op("rescale", ["u"], f"y{n}", add=[n]) for n in range(250)]

@@ -1,7 +1,11 @@
+#include "dialect/check/Walk.h"
+#include "dialect/graph/MlirText.h"
+#include "dialect/graph/Outline.h"
 #include "test/dialect/GraphText.h"
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 
 namespace waiops {
 namespace {
@@ -24,6 +28,11 @@ std::string repeated(size_t count, auto spell) {
 TEST(Load, TakesAByteOrderMarkAndTrailingSpace) {
   EXPECT_EQ(verdictOn("\xef\xbb\xbf" + graphText("") + " \r\n"), "ok");
   EXPECT_THAT(verdictOn(graphText("") + " 1"), StartsWith("malformed at load:1"));
+}
+
+TEST(Load, KeepsIntegersOnBothSidesOfAWordsRange) {
+  std::string meta = R"({"a":[1073741823,1073741824,-1073741823,-1073741824,"",true,4294967296]})";
+  EXPECT_EQ(Graph::load(withMeta(meta))->meta(), meta);
 }
 
 TEST(Load, ChecksSyntaxInMetaToo) {
@@ -195,6 +204,50 @@ TEST(FromMlir, HoldsAnOperatorToTheBoundsThatItDeclares) {
   };
   EXPECT_EQ(declaring("[-1, 9]"), "ok");
   EXPECT_THAT(declaring("[0, 8]"), StartsWith("unproven at load:8: line 2"));
+}
+
+TEST(FromMlir, TakesACommentInATypeThatCannotHideItsEnd) {
+  auto commenting = [](std::string_view comment) {
+    return verdict(
+        Graph::fromMlir(joinText("!x = !waiops.tensor<1, // ", comment,
+                                 "\n[0, 9]>\nwaiops.graph(%x: !x) { waiops.output %x : !x }")));
+  };
+  for (const char *comment : {"luma", R"("a > b")", "<y>", "x -> y"})
+    EXPECT_EQ(commenting(comment), "ok") << comment;
+  for (const char *comment : {"a > b", "a < b", "> <", R"(3")", R"("\")"})
+    EXPECT_THAT(commenting(comment), HasSubstr("a comment inside")) << comment;
+}
+
+// The passes leave such marks on operators.
+TEST(MlirText, DoesNotCountAKeyWithNoValueAsAnOperator) {
+  auto screened = [](int64_t operators) {
+    std::string text = "waiops.graph(%x: !x) {";
+    while (operators-- > 0)
+      text += "waiops.abs %x {waiops.marked, waiops.stored} : (!x) -> !x\n";
+    return verdict(checkMlirText(text + "waiops.output %x : !x }"));
+  };
+  EXPECT_EQ(screened(ops::kMaxParts), "ok");
+  EXPECT_THAT(screened(ops::kMaxParts + 1), StartsWith("too_large at load:5"));
+}
+
+TEST(Outline, RefusesTheDecodesThatTheShapeTableDoes) {
+  std::string text = graphText(
+      R"({"op": "crop", "in": ["x"], "out": ["c"], "y": {"scalar": "s"}, "x": 0, "h": 2, "w": 2},
+         {"op": "pad", "in": ["x"], "out": ["y"], "pad": [8000, 8000, 0, 0]})",
+      kByteInput, R"(, "scalars": [{"name": "s", "lo": 0, "hi": 2}])");
+  Graph graph = std::move(*Graph::load(text));
+  Walk walk(graph.listing());
+  std::shared_ptr<const Outline> outline = *Outline::read(text, Profile::Acc64);
+  std::set<std::string> sites;
+  for (int64_t side : {0, 1, 3, 192, 193})
+    for (int64_t start : {0, 2, 3}) {
+      const Shape shape{graph.inputs()[0].channels, side, side};
+      DecodeArguments arguments{{&shape, 1}, {&start, 1}};
+      Status admitted = outline->admits(arguments);
+      EXPECT_EQ(verdict(admitted), verdict(walk.shapes(arguments)));
+      sites.insert(admitted ? "" : admitted.failure().site);
+    }
+  EXPECT_THAT(sites, testing::ElementsAre("", "input:0", "op:0", "op:1", "scalar:0"));
 }
 
 TEST(FromMlir, TakesOnlyAJsonObjectForMeta) {
