@@ -48,8 +48,8 @@ Result<importer::ImportOptions> importOptions(const Options &options) {
         !path.empty() &&
         !files.insert(weakly_canonical(std::filesystem::absolute(path, error), error)).second)
       return Failure{Code::Usage, "the model, -o and --report must be different files"};
-  WAIOPS_TRY(
-      checkOverwrites({options.output, options.report}, {options.paths[0], options.calibration}));
+  wanted.written = {options.output, options.report};
+  WAIOPS_TRY(checkOverwrites(wanted.written, {wanted.model}));
   WAIOPS_ASSIGN(wanted.bits, parseBits(options.bits));
   if (options.targetSnr && (wanted.bits || !(*options.targetSnr >= 0 && *options.targetSnr <= 200)))
     return Failure{Code::Usage, "--target-snr is from 0 to 200 dB, and goes with --bits auto"};

@@ -7,6 +7,7 @@
 #include "dialect/import/quantise/Widths.h"
 #include "dialect/import/tosa/Check.h"
 #include "dialect/import/tosa/Reader.h"
+#include "host/files/Overwrites.h"
 #include "host/files/Paths.h"
 #include "host/files/Text.h"
 #include "runtime/core/File.h"
@@ -35,7 +36,9 @@ public:
     if (isTosa && !options.calibration.empty())
       return Failure{Code::Usage, "TOSA is imported exactly, and takes no --calibrate"};
     if (!options.calibration.empty()) {
-      WAIOPS_ASSIGN(files, listSamples(options.calibration, notes));
+      WAIOPS_ASSIGN(SampleList list, listSamples(options.calibration));
+      WAIOPS_TRY(host::checkOverwrites(options.written, list.files));
+      files = list.chosen(notes);
     }
     WAIOPS_TRY(read());
     WAIOPS_TRY(declareSides());
@@ -75,6 +78,7 @@ private:
     WAIOPS_ASSIGN(model, isTosa ? parseTosa(asText(bytes))
                                 : onnx::parseModel(asText(bytes), options.model));
     bytes = std::vector<uint8_t>();
+    WAIOPS_TRY(host::checkOverwrites(options.written, model.externalFiles));
     onnx::ReadOptions wanted{.limits = options.limits};
     wanted.sides = options.maxSize.value_or(wanted.sides);
     if (!files.empty()) {

@@ -14,6 +14,8 @@ struct ImportOptions {
   std::optional<std::array<int64_t, 2>> maxSize; ///< The first input's greatest height and width.
   Progress progress = [](std::string_view, size_t, size_t) {};
   Limits limits;
+  /// What the caller will write. It is a usage error if the import depends on one of them.
+  std::vector<std::string> written;
   /// Sees the network as it was read. A test plants faults with it.
   std::function<void(Network &)> inspect = [](Network &) {};
 };

@@ -229,10 +229,9 @@ const SampleArray *SampleFile::find(const std::string &input) const {
   return found == arrays.end() ? nullptr : &found->second;
 }
 
-Result<std::vector<std::string>> listSamples(const std::string &path,
-                                             std::vector<std::string> &notes) {
+Result<SampleList> listSamples(const std::string &path) {
   if (!host::isFolder(path))
-    return std::vector{path};
+    return SampleList{{path}};
   WAIOPS_ASSIGN(std::vector<std::string> all, host::listFolder(path));
   size_t others = std::erase_if(all, [](const std::string &file) {
     std::optional<TensorFormat> format = host::tensorFormatOf(file);
@@ -240,13 +239,17 @@ Result<std::vector<std::string>> listSamples(const std::string &path,
   });
   if (all.empty())
     return bad(host::inQuotes(path) + " holds no .png, .jpg, .y4m, .npy or .npz file");
-  std::vector<std::string> files;
-  for (size_t index = 0, count = std::min(all.size(), kMostFiles); index < count; ++index)
-    files.push_back(all[index * all.size() / count]);
-  if (files.size() < all.size() + others)
-    notes.push_back(joinText("calibration read ", files.size(), " of the folder's ",
-                             all.size() + others, " entries"));
-  return files;
+  return SampleList{std::move(all), others};
+}
+
+std::vector<std::string> SampleList::chosen(std::vector<std::string> &notes) const {
+  std::vector<std::string> some;
+  for (size_t index = 0, count = std::min(files.size(), kMostFiles); index < count; ++index)
+    some.push_back(files[index * files.size() / count]);
+  if (some.size() < files.size() + others)
+    notes.push_back(joinText("calibration read ", some.size(), " of the folder's ",
+                             files.size() + others, " entries"));
+  return some;
 }
 
 Result<SampleFile> readSampleFile(const std::string &path) {

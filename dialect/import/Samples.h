@@ -27,9 +27,16 @@ struct SampleFile {
   const SampleArray *find(const std::string &input) const;
 };
 
+struct SampleList {
+  std::vector<std::string> files;
+  size_t others = 0; ///< The folder's entries that are no samples.
+
+  /// As many as calibration reads, evenly spread. A note says if any entry is left out.
+  std::vector<std::string> chosen(std::vector<std::string> &notes) const;
+};
+
 /// The .png, .jpg, .y4m, .npy and .npz files of a folder, or the one file that `path` names.
-Result<std::vector<std::string>> listSamples(const std::string &path,
-                                             std::vector<std::string> &notes);
+Result<SampleList> listSamples(const std::string &path);
 Result<SampleFile> readSampleFile(const std::string &path);
 
 /// One sample for each item of the file's batch. Pictures are made to fit the network, and

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <vector>
 
 namespace waiops::importer::onnx {
 
@@ -26,6 +27,7 @@ public:
   const File &find(std::string_view location);
   /// Of all the different files that have been found.
   int64_t totalBytes() const { return total; }
+  std::vector<std::string> paths() const { return {counted.begin(), counted.end()}; }
 
   /// Throws an Objection unless the place holds just `count` bytes. Gives where they start.
   int64_t check(const Place &place, int64_t count);

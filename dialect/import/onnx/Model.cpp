@@ -172,6 +172,7 @@ Result<Model> parseModel(std::string_view bytes, const std::string &path) {
     model.nodes.push_back(std::move(node));
   }
   model.storedBytes = std::ssize(bytes) + parsed->external.totalBytes();
+  model.externalFiles = parsed->external.paths();
   return model;
 }
 

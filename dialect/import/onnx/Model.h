@@ -31,6 +31,7 @@ struct DeclaredInput {
 
 struct Model {
   int64_t storedBytes = 0; ///< Of its file and its external data.
+  std::vector<std::string> externalFiles;
   int64_t opset = 0;
   std::vector<DeclaredInput> inputs; ///< Those that are not initialisers.
   std::vector<std::string> outputs;

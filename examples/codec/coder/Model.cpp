@@ -23,6 +23,7 @@ constexpr StageInfo kStages[] = {
     {"synthesis", kBlockSide, {1, kBlockSide, 4, 1}},
 };
 
+constexpr const char *kTablesFile = "/tables.bin";
 constexpr uint64_t kMostFileBytes = uint64_t{1} << 30;
 
 } // namespace
@@ -33,7 +34,7 @@ Result<Model> Model::open(const std::string &folder, Loader loader, int64_t tile
   model.loader = std::move(loader);
   model.tileSide = tileSide;
 
-  std::string path = folder + "/tables.bin";
+  std::string path = folder + kTablesFile;
   WAIOPS_ASSIGN(Bytes file, readFile(path, kMostFileBytes));
   Result<Tables> tables = Tables::parse(file);
   if (!tables)
@@ -58,6 +59,13 @@ Result<Model> Model::open(const std::string &folder, Loader loader, int64_t tile
 
 std::string Model::pathOf(Stage stage) const {
   return folder + "/" + kStages[size_t(stage)].name + (loader.bundles ? ".waib" : ".wai");
+}
+
+std::vector<std::string> Model::paths() const {
+  std::vector<std::string> all = {folder + kTablesFile};
+  for (size_t stage = 0; stage < std::size(kStages); ++stage)
+    all.push_back(pathOf(Stage(stage)));
+  return all;
 }
 
 Status Model::read(Stage stage) {

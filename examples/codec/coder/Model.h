@@ -32,6 +32,8 @@ public:
 
   /// A network is loaded at its first use. A decoder needs no files for the two that analyse.
   Result<std::vector<Planes>> run(Stage stage, const Planes &input);
+  /// Of all its files.
+  std::vector<std::string> paths() const;
 
 private:
   std::string pathOf(Stage stage) const;

@@ -1,7 +1,11 @@
 #include "examples/codec/program/PictureFile.h"
 
+#include "host/files/JsonTensor.h"
+#include "host/files/Npy.h"
+#include "host/files/Paths.h"
 #include "host/files/Picture.h"
 #include "host/files/Png.h"
+#include "host/files/TensorFile.h"
 #include "runtime/core/Digest.h"
 #include "runtime/core/File.h"
 #include "runtime/core/Text.h"
@@ -9,6 +13,8 @@
 #include <algorithm>
 
 namespace waiops::codec {
+
+using host::TensorFormat;
 
 static std::vector<uint8_t> samplesOf(const Planes &picture) {
   return {picture.values.begin(), picture.values.end()};
@@ -43,8 +49,23 @@ Result<Planes> pictureFrom(std::span<const uint8_t> file, const PictureFlags &fl
   return picture;
 }
 
-Result<std::string> pngOf(const Planes &picture) {
-  return host::encodePng({picture.shape, samplesOf(picture)});
+Status checkPictureName(const std::string &path) {
+  std::optional<TensorFormat> format = host::tensorFormatOf(path);
+  if (format != TensorFormat::Jpeg && format != TensorFormat::Y4m &&
+      !host::namesForeignFormat(path))
+    return ok();
+  return host::inFile(path, {Code::Usage, "a decoded picture is written as .png, .npy or .json"});
+}
+
+Status writePicture(const std::string &path, const Planes &picture) {
+  host::Array samples{picture.shape, samplesOf(picture)};
+  std::optional<TensorFormat> format = host::tensorFormatOf(path);
+  if (format == TensorFormat::Npy)
+    return writeFile(path, host::encodeNpy(samples));
+  std::string file;
+  auto write = format == TensorFormat::Json ? host::writeJsonTensor : host::writePng;
+  WAIOPS_TRY(write(samples, host::appendingTo(file)));
+  return writeFile(path, file);
 }
 
 std::string hashOf(const Planes &picture) { return sha256(samplesOf(picture)); }

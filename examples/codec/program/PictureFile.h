@@ -1,4 +1,4 @@
-// PNG and JPEG files as the codec's pictures. Internal to the example.
+// Files as the codec's pictures. Internal to the example.
 #pragma once
 
 #include "examples/codec/coder/Planes.h"
@@ -16,7 +16,11 @@ struct PictureFlags {
 /// Grey or RGB, and upright. Samples of 16 bits are rounded to 8. Transparency and CMYK are refused
 /// without their flags.
 Result<Planes> pictureFrom(std::span<const uint8_t> file, const PictureFlags &flags);
-Result<std::string> pngOf(const Planes &picture);
+
+/// A usage error if the name is that of a format in which no picture is written.
+Status checkPictureName(const std::string &path);
+/// As .npy or JSON if the name says so, and otherwise as PNG.
+Status writePicture(const std::string &path, const Planes &picture);
 
 /// The SHA-256 of the samples, one byte each, in (C, H, W) order.
 std::string hashOf(const Planes &picture);

@@ -20,7 +20,7 @@ namespace waiops::codec {
 namespace {
 
 constexpr char kHelp[] = R"(Usage: %1$s encode PICTURE.png|.jpg STREAM [options]
-       %1$s decode STREAM PICTURE.png [options]
+       %1$s decode STREAM PICTURE.png|.npy|.json [options]
 
 A learned image codec. Every device writes the same stream, and decodes it to the same pixels.
 
@@ -144,8 +144,10 @@ struct Job {
     std::filesystem::path prefix =
         std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
     std::string beside = prefix / "share/waiops-codec" / program.defaultModel;
-    return Model::open(options.model.empty() ? beside : options.model, placement.loader,
-                       options.tileSide);
+    WAIOPS_ASSIGN(Model model, Model::open(options.model.empty() ? beside : options.model,
+                                           placement.loader, options.tileSide));
+    WAIOPS_TRY(host::checkOverwrites({options.output}, model.paths()));
+    return model;
   }
 
   Status encodeFile(const Bytes &file) {
@@ -163,8 +165,7 @@ struct Job {
     WAIOPS_ASSIGN(Stream stream, inFile(options.input, Stream::parse(file)));
     WAIOPS_ASSIGN(Model model, openModel());
     WAIOPS_ASSIGN(Planes picture, decode(model, stream, options.picture.maxPixels));
-    WAIOPS_ASSIGN(std::string png, pngOf(picture));
-    WAIOPS_TRY(writeFile(options.output, png));
+    WAIOPS_TRY(writePicture(options.output, picture));
     report("decoded", picture.shape, file.size());
     if (options.digest)
       std::puts(hashOf(picture).c_str());
@@ -185,6 +186,8 @@ Status execute(const Program &program, int argc, char **argv) try {
     return ok();
   }
   WAIOPS_TRY(host::checkOverwrites({options.output}, {options.input}));
+  if (!options.encoding)
+    WAIOPS_TRY(checkPictureName(options.output));
   // No picture takes 8 bytes a pixel, and an endless pipe must be refused somewhere.
   WAIOPS_ASSIGN(Bytes file, readFile(options.input, 8 * options.picture.maxPixels + (1 << 26)));
   Job job{program, options};
