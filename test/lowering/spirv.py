@@ -71,6 +71,11 @@ class Kernels(LoweringTest):
         text = self.emit("vulkan-dot", "--mode", "wide", model=graph([conv("x", "y", 4, 1)], 4))
         self.assertIn("Int64", self.capabilities(text))
 
+    def test_a_negation_is_hidden_from_the_driver(self):
+        text = self.emit("vulkan-dot", model=graph([op("abs", "x", "y")], 4, -99, 99))
+        self.assertIn("OpISub", text)
+        self.assertNotRegex(text, r"OpISub %uint %uint_0 |OpSNegate")
+
     def test_only_subgroups_of_32_get_a_lane_probe(self):
         for target, probes in (("vulkan-matrix", 1), ("vulkan-matrix-sg8", 0)):
             self.assertIn("OpCooperativeMatrixMulAddKHR", self.emit(target))

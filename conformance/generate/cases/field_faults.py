@@ -52,6 +52,12 @@ def arithmetic() -> Iterator[Vector]:
     g.decode(tensor((64, 3, 3), [32767] * 576), gives=[[2396971584]])
     yield g.finish(verdict="acc64")
 
+    g = Builder("field_faults/three-way-max-drops-a-negation")
+    x, y = (g.input((4, 1, 3), INT8) for _ in "xy")
+    g.op("max", g.op("abs", x), y)
+    g.decode(row([-28, 5, -2], channels=4), row([3, 3, 3], channels=4), gives=[[28, 5, 3] * 4])
+    yield g.finish()
+
 
 def geometry() -> Iterator[Vector]:
     g = Builder("field_faults/transposed-same-padding")

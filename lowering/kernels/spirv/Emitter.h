@@ -123,6 +123,8 @@ public:
 
 private:
   std::optional<Word> simplify(Binary kind, Word a, Word b);
+  /// A 1 that the driver's compiler cannot know: no dispatch has a third dimension.
+  Word hiddenOne();
 
   class Shader;
   std::unique_ptr<Shader> shader;

@@ -15,7 +15,11 @@ Word Emitter::number(int64_t value, unsigned bits) {
   return {this, shader->constant(shader->builder.getI64IntegerAttr(value))};
 }
 
-/// What needs no instruction, or a cheaper one.
+Word Emitter::hiddenOne() {
+  return split({this, shader->builtin("NumWorkgroups", shader->vectorOf(3))})[2];
+}
+
+/// What needs no instruction, or a cheaper one; and what a driver would get wrong.
 std::optional<Word> Emitter::simplify(Binary kind, Word a, Word b) {
   unsigned width = a.value.getType().getIntOrFloatBitWidth();
   std::optional<int64_t> left = a.constant(), right = b.constant();
@@ -33,6 +37,9 @@ std::optional<Word> Emitter::simplify(Binary kind, Word a, Word b) {
     return a + parts->first + parts->second;
   if (auto parts = kind == Binary::Multiply && right ? offsetOf(a) : std::nullopt)
     return parts->first * b + parts->second * b;
+  // NVIDIA's driver 580 drops the negation from max(max(x, 0 - x), y), so it is shown none.
+  if (kind == Binary::Subtract && width == 32 && left == 0 && !right)
+    return hiddenOne() - 1 - b;
   if (!right)
     return std::nullopt;
   bool isUnsigned = kind == Binary::ShiftRightLogical || kind >= Binary::Quotient;
@@ -48,10 +55,8 @@ std::optional<Word> Emitter::simplify(Binary kind, Word a, Word b) {
     return kind == Binary::Multiply || kind == Binary::And ? b : a;
   // NVIDIA's driver 580 folds a sign extension and a shift by 31 into a 32-bit multiply by -2^31.
   // So it is not shown the amount of a shift that could come to that.
-  if (width == 64 && kind == Binary::ShiftLeft && *right > 8 && *right < 32) {
-    Word one = split({this, shader->builtin("NumWorkgroups", shader->vectorOf(3))})[2];
-    return binary(kind, a, resize(one * *right, 64, false));
-  }
+  if (width == 64 && kind == Binary::ShiftLeft && *right > 8 && *right < 32)
+    return binary(kind, a, resize(hiddenOne() * *right, 64, false));
   if (*right < 1 || !std::has_single_bit(uint64_t(*right)))
     return std::nullopt;
   if (width == 64 && kind == Binary::Multiply)
