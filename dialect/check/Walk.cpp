@@ -149,35 +149,46 @@ void recordInputs(const Listing &listing, fb::SignatureT &signature) {
 /// A decode's; or none, in the load-time plan.
 using Scalars = std::optional<std::span<const int64_t>>;
 
-/// Each operator has a table of its own. One for the whole graph could take a hundred times the
-/// file's size, and the first operator may already be refused.
-Result<Shape> walkNode(const Listing &listing, size_t index, std::span<const Shape> shapes,
-                       Scalars scalars) {
+/// Walks some operators from the `first`, adds their results to `shapes`, and gives the next. One
+/// table for the whole graph could take a hundred times the file's size.
+Result<size_t> walkStretch(const Listing &listing, size_t first, std::vector<Shape> &shapes,
+                           Scalars scalars) {
+  constexpr size_t kMostOperandsAndResults = 1 << 14;
   fb::SignatureT signature;
   signature.shapes = std::make_unique<fb::ShapeTableT>();
   Recorder recorder(listing, !scalars, *signature.shapes);
-  const Node &node = listing.nodes[index];
-  std::vector<ops::Sides<Recorder>> operands;
-  for (int operand : node.operands)
-    operands.push_back(
-        {recorder.literal(shapes[operand].height), recorder.literal(shapes[operand].width)});
-  ops::Sides<Recorder> sides = recorder.walk(index, operands);
+  std::vector<ops::Sides<Recorder>> made;
+  auto sidesOf = [&](size_t tensor) -> ops::Sides<Recorder> {
+    if (tensor >= shapes.size())
+      return made[tensor - shapes.size()];
+    return {recorder.literal(shapes[tensor].height), recorder.literal(shapes[tensor].width)};
+  };
+  size_t index = first;
+  for (size_t work = 0; index < listing.nodes.size() && work < kMostOperandsAndResults; ++index) {
+    const Node &node = listing.nodes[index];
+    std::vector<ops::Sides<Recorder>> operands;
+    std::ranges::transform(node.operands, std::back_inserter(operands), sidesOf);
+    made.insert(made.end(), node.out.size(), recorder.walk(index, operands));
+    work += node.operands.size() + node.out.size();
+  }
 
-  fb::OutputT &result = append(signature.outputs);
-  result.channels = listing.tensors[node.firstResult].channels;
-  result.height = sides.height.step;
-  result.width = sides.width.step;
+  for (size_t tensor = shapes.size(); ops::Sides<Recorder> sides : made) {
+    fb::OutputT &result = append(signature.outputs);
+    result.channels = listing.tensors[tensor++].channels;
+    result.height = sides.height.step;
+    result.width = sides.width.step;
+  }
   WAIOPS_ASSIGN(DecodeShapes found,
                 walkShapes(signature, {}, scalars.value_or(std::span<const int64_t>())));
-  return found.outputs[0];
+  shapes.insert(shapes.end(), found.outputs.begin(), found.outputs.end());
+  return index;
 }
 
 /// Adds the operators' results to the shapes of the inputs.
 Result<std::vector<Shape>> walkNodes(const Listing &listing, std::vector<Shape> shapes,
                                      Scalars scalars) {
-  for (size_t index = 0; index < listing.nodes.size(); ++index) {
-    WAIOPS_ASSIGN(Shape shape, walkNode(listing, index, shapes, scalars));
-    shapes.insert(shapes.end(), listing.nodes[index].out.size(), shape);
+  for (size_t next = 0; next < listing.nodes.size();) {
+    WAIOPS_ASSIGN(next, walkStretch(listing, next, shapes, scalars));
   }
   return shapes;
 }

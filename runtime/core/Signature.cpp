@@ -54,8 +54,15 @@ std::string fillPlaceholders(std::string_view pattern, CheckedSize left, Checked
   return message;
 }
 
+std::string adviceOnMaxElems(int64_t needed) {
+  if (needed <= kHighestMaxElems)
+    return joinText("; raise max_elems to at least ", needed);
+  return joinText("; no max_elems allows this size, as a tensor would pass ", kHighestMaxElems,
+                  " elements");
+}
+
 /// For the whole table, as a later tensor may be larger than the first that is refused.
-std::string adviceOnMaxElems(const fb::ShapeTableT &table, std::span<const CheckedSize> values) {
+int64_t maxElemsNeeded(const fb::ShapeTableT &table, std::span<const CheckedSize> values) {
   int64_t needed = 0;
   for (const auto &condition : table.conditions) {
     if (!condition->message.ends_with(kRaiseMaxElems))
@@ -64,10 +71,7 @@ std::string adviceOnMaxElems(const fb::ShapeTableT &table, std::span<const Check
     if (elements > values[condition->right].value_or(0))
       needed = std::max(needed, elements);
   }
-  if (needed <= kHighestMaxElems)
-    return joinText("; raise max_elems to at least ", needed);
-  return joinText("; no max_elems allows this size, as a tensor would pass ", kHighestMaxElems,
-                  " elements");
+  return needed;
 }
 
 Status checkCondition(const fb::ShapeTableT &table, const fb::ConditionT &condition,
@@ -78,8 +82,8 @@ Status checkCondition(const fb::ShapeTableT &table, const fb::ConditionT &condit
     return ok();
   std::string message = fillPlaceholders(condition.message, left, right);
   if (condition.message.ends_with(kRaiseMaxElems))
-    message =
-        message.substr(0, message.size() - kRaiseMaxElems.size()) + adviceOnMaxElems(table, values);
+    message = message.substr(0, message.size() - kRaiseMaxElems.size()) +
+              adviceOnMaxElems(maxElemsNeeded(table, values));
   return Failure{static_cast<Code>(condition.code), message, condition.site};
 }
 
@@ -127,9 +131,10 @@ Status checkInputShape(const fb::SignatureT &signature, size_t number, const Sha
   int64_t maxHeight = cap(input.max_height), maxWidth = cap(input.max_width);
   if (shape.height > maxHeight || shape.width > maxWidth)
     return refuseSides(Code::TooLarge, ", and the most allowed is ", maxHeight, "x", maxWidth);
-  if (static_cast<uint64_t>(shape.height * shape.width) > signature.max_elems / input.channels)
+  int64_t positions = std::min(shape.height * shape.width, kHighestMaxElems + 1);
+  if (static_cast<uint64_t>(positions) > signature.max_elems / input.channels)
     return refuseSides(Code::TooLarge, " in ", shape.channels, " channels, and max_elems is ",
-                       signature.max_elems);
+                       signature.max_elems, adviceOnMaxElems(positions * shape.channels));
   return ok();
 }
 

@@ -1,4 +1,5 @@
 // What a decode is told when a tensor has too many elements.
+#include "dialect/graph/Outline.h"
 #include "runtime/core/Signature.h"
 #include "test/dialect/GraphText.h"
 
@@ -9,7 +10,9 @@ using testing::EndsWith;
 
 std::string verdictAt(Shape shape, const std::string &operators, int64_t maxElems) {
   std::string text = graphText(operators, kByteInput, joinText(R"(, "max_elems": )", maxElems));
-  return verdict(evaluateSignature(signatureOf(*Graph::load(text)), {{&shape, 1}}));
+  std::string found = verdict(evaluateSignature(signatureOf(*Graph::load(text)), {{&shape, 1}}));
+  EXPECT_EQ(verdict((*Outline::read(text, Profile::Acc64))->admits({{&shape, 1}})), found);
+  return found;
 }
 
 /// Rounds the sides up to a multiple of 16, and then of `multiple`.
@@ -24,6 +27,11 @@ TEST(MaxElems, IsAdvisedAtWhatTheLargestTensorNeeds) {
   EXPECT_EQ(verdictAt({1, 1, 1}, growing(256), 65536), "ok");
   EXPECT_THAT(verdictAt({1, 1, 1 << 24}, growing(256), 1 << 26),
               EndsWith("max_elems to at least 4294967296"));
+}
+
+TEST(MaxElems, IsAdvisedForAnInput) {
+  EXPECT_THAT(verdictAt({1, 16, 16}, growing(16), 100), EndsWith("max_elems to at least 256"));
+  EXPECT_THAT(verdictAt({1, 1 << 26, 1 << 26}, growing(16), 100), HasSubstr("no max_elems allows"));
 }
 
 TEST(MaxElems, IsNotAdvisedWhereNoValueWouldDo) {
