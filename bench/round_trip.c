@@ -2,7 +2,7 @@
  *
  * Each sample is reshape, bind, submit and wait, from host memory to host memory with the range
  * check, and then from tensor to tensor. round_trip_peer.py times the same work in PyTorch.
- * If the output has the input's shape, two models of the bundle then feed each other.
+ * If the output has the input's shape and range, two models of the bundle then feed each other.
  * If the graph has state, tensor to tensor is timed again with `durable_state`. */
 #include <err.h>
 #include <stdio.h>
@@ -105,9 +105,10 @@ int main(int argc, char **argv) {
     errx(2, "usage: round-trip BUNDLE HEIGHT WIDTH [cpu]");
   waiops_device *device = openDevice(argc == 5);
   waiops_bundle *bundle;
-  waiops_value_info input = WAIOPS_INIT(waiops_value_info);
+  waiops_value_info input = WAIOPS_INIT(waiops_value_info), output = input;
   check(waiops_bundle_open_file(argv[1], &bundle));
   check(waiops_bundle_value_info(bundle, WAIOPS_ROLE_INPUT, 0, &input));
+  check(waiops_bundle_value_info(bundle, WAIOPS_ROLE_OUTPUT, 0, &output));
   waiops_bundle_info info = WAIOPS_INIT(waiops_bundle_info);
   check(waiops_bundle_describe(bundle, &info));
   waiops_session *session = openSession(device, bundle, 0);
@@ -128,7 +129,7 @@ int main(int argc, char **argv) {
   check(waiops_tensor_read(tensors[1], &again));
   if (info.state_count == 0 && memcmp(again.data, buffers[1].data, again.size_bytes) != 0)
     errx(1, "the two ways give different outputs");
-  if (memcmp(&in, &out, sizeof in) == 0) {
+  if (memcmp(&in, &out, sizeof in) == 0 && input.lo <= output.lo && output.hi <= input.hi) {
     waiops_session *second = openSession(device, bundle, 0);
     waiops_tensor *handed[2] = {tensors[1], tensors[1]};
     measure("two models, chained", session, second, in, buffers, handed);
