@@ -26,7 +26,7 @@ class Submissions(FailingTest):
         self.assertEqual(six["submissions"] - one["submissions"], 5)
 
     def test_one_long_dispatch_is_cut_by_default(self):
-        frames = self.frames(1, 400, 400)
+        frames = self.frames(1, 1200, 1200)
         whole = self.count(ECHO, frames, WAIOPS_SUBMISSION_US=str(10**10))
         cut = self.count(ECHO, frames)
         # Only the first cut is certain: the others depend on how long that part took.

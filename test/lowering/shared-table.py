@@ -1,4 +1,4 @@
-# REQUIRES: vulkan
+# REQUIRES: matrix
 # RUN: env PYTHONPATH=%S/Inputs %python %s
 """A loader runs before the epilogue's copy of a table is whole, and so must not read it."""
 

@@ -72,7 +72,7 @@ class TileTables(LoweringTest):
     def test_no_copy_for_sizes_that_cannot_come(self):
         # The copies meet at 4224 sites on 132 compute units, and so at 32 on one.
         for width, tiles in ((32, ["rows=3"]), (33, ["rows=3", "rows=5"])):
-            model = self.model(sides=(1, width))
+            model = self.model(sides=(3, width + 2))
             small = self.entry(model, TARGET, "rows=3")
             large = small | {"sites": 34848, "tile": "rows=5"}
             self.assertEqual(self.plans(model, small, large), [plan_of(tile) for tile in tiles])
