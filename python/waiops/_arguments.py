@@ -44,10 +44,13 @@ def miscount(kind: str, given: int, wanted: int) -> Error:
 
 def explained(refusal: Error, inputs: Sequence[Any], declared: Sequence[TensorInfo]) -> Error:
     """With the likely cause, if it is about an input's channels."""
-    for number, (array, info) in enumerate(zip(inputs, declared, strict=True)):
-        is_at_fault = (refusal.code, refusal.site) == ("model_mismatch", f"input:{number}")
-        if is_at_fault and (cause := _cause_of_channels(array.shape, info.channels)):
-            return error(refusal.code, f"{refusal.message}; the array {cause}", refusal.site)
+    for array, info in zip(inputs, declared, strict=True):
+        found = f"has {array.shape[0]} channels, and the graph takes {info.channels}"
+        if refusal.message.endswith(found):
+            cause = _cause_of_channels(array.shape, info.channels)
+            if cause:
+                return error(refusal.code, f"{refusal.message}; the array {cause}", refusal.site)
+            break
     return refusal
 
 

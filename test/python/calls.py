@@ -107,6 +107,15 @@ def test_wrong_channels_name_their_cause(name):
             model(np.zeros(shape, np.uint8))
 
 
+def test_a_cause_is_named_for_an_input_that_follows_a_state():
+    source = {"channels": 1, "lo": 0, "hi": 9}
+    state = {"name": "s", "state": {"next": "x", "like": "x"}}
+    inputs = [source | own for own in ({"name": "x"}, state, {"name": "y"})]
+    graph = {"format": "waiops/1", "inputs": inputs, "ops": [], "outputs": ["y"]}
+    with pytest.raises(Refusal, match=r"^model_mismatch at input:2: .*is in colour"):
+        waiops.load(graph, "cpu").sequence()(np.zeros((5, 6), int), np.zeros((3, 5, 6), int))
+
+
 class OnlyDLPack:
     def __init__(self, array):
         self.__array = array
