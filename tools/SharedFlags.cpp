@@ -104,7 +104,7 @@ void addReading(Flags &flags) {
                "Give 4:2:0, 4:2:2 or mono video to an input of three channels");
   flags
       .value("--depth", files.depth, "BITS",
-             "Scale pictures and video for the inputs of this depth; write video with it")
+             "Scale pictures and video to this depth, for inputs that hold it; write video with it")
       .wholeNumber(8, 16);
 }
 

@@ -1,6 +1,7 @@
 #include "conformance/compare/ExpectedFiles.h"
 
 #include "conformance/Play.h"
+#include "host/files/ArrayLayout.h"
 #include "host/files/Npy.h"
 #include "host/files/Paths.h"
 #include "host/run/Arguments.h"
@@ -22,11 +23,13 @@ Result<Comparison> ExpectedFile::compare(const Array &actual, Tolerance toleranc
 
 static Status readValues(const Source &source, int64_t channels, bool hwc, ExpectedFile &file) {
   WAIOPS_ASSIGN(NpyFile array, NpyFile::open(source));
-  if (hwc && array.endsInChannels(channels))
+  WAIOPS_ASSIGN(Shape stored, array.shape());
+  ArrayLayout layout(stored, array.sizes().size() > 2, channels, {.hwc = hwc});
+  if (layout.channelsLast)
     array.takeChannelsLast();
-  WAIOPS_ASSIGN(Shape shape, array.shape());
-  if (shape.channels != channels && array.endsInChannels(channels))
-    return Failure{Code::File, "it looks like (H, W, C); give --hwc to read it so"};
+  else if (stored.width == channels && layout.cause == kLooksHwc)
+    return Failure{Code::File, joinText("it ", kLooksHwc)};
+  Shape shape = layout.shape;
   file.float32 = array.type() == "f4";
   WAIOPS_ASSIGN(file.values, array.read(shape));
   return ok();

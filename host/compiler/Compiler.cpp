@@ -18,6 +18,8 @@ namespace waiops::host {
 namespace {
 
 Status previewGraph(std::string_view file, const GraphOptions &options) {
+  if (!options.preview)
+    return ok();
   WAIOPS_ASSIGN(auto outline, Outline::read(file, profileOf(options.mode)));
   Interface interface(outline->signature());
   interface.admits = [outline](std::span<const Shape> shapes, std::span<const int64_t> values) {
@@ -26,18 +28,13 @@ Status previewGraph(std::string_view file, const GraphOptions &options) {
   return options.preview(interface);
 }
 
-Result<Graph> loadPreviewed(std::string_view file, const GraphOptions &options) {
-  if (options.preview)
-    WAIOPS_TRY(previewGraph(file, options));
-  return Graph::load(file, profileOf(options.mode));
-}
-
 Result<std::vector<uint8_t>> compileAfresh(std::string_view file, const Target &target,
                                            const GraphOptions &options) {
   using namespace std::chrono;
+  WAIOPS_TRY(previewGraph(file, options));
   Activity compiling("compiling");
   steady_clock::time_point start = steady_clock::now();
-  WAIOPS_ASSIGN(Graph graph, loadPreviewed(file, options));
+  WAIOPS_ASSIGN(Graph graph, Graph::load(file, profileOf(options.mode)));
   WAIOPS_ASSIGN(Compilation compilation, compile(graph, {.targets = {target},
                                                          .mode = options.mode,
                                                          .tileTable = options.tileTable,
@@ -91,7 +88,8 @@ Result<std::vector<uint8_t>> Compiler::compile(std::string_view graph, const Tar
 
 Result<std::unique_ptr<Model>> Compiler::interpret(std::string_view file,
                                                    const GraphOptions &options) const {
-  WAIOPS_ASSIGN(Graph graph, loadPreviewed(file, options));
+  WAIOPS_TRY(previewGraph(file, options));
+  WAIOPS_ASSIGN(Graph graph, Graph::load(file, profileOf(options.mode)));
   return interpreterModel(std::make_shared<Graph>(std::move(graph)), options.checkBounds);
 }
 

@@ -16,12 +16,13 @@ ArrayLayout::ArrayLayout(Shape stored, bool channelAxis, int64_t wantedChannels,
     return (wantedChannels == 1 || wantedChannels == 3) && count >= 1 && count <= 4;
   };
   bool firstFits = stored.channels == wantedChannels, lastFits = stored.width == wantedChannels;
-  if (firstFits && !(lastFits && options.hwc))
+  bool mayRecolour = options.grey || options.rgb || options.dropAlpha;
+  if (firstFits && !(options.hwc && (lastFits || (mayRecolour && couldBeColours(stored.width)))))
     return;
   bool lastIsColours =
       couldBeColours(stored.width) && (options.hwc || !couldBeColours(stored.channels));
   if (channelAxis && (lastFits || lastIsColours)) {
-    require(options.hwc, "looks like (H, W, C); give --hwc to read it so");
+    require(options.hwc, kLooksHwc);
     channelsLast = options.hwc;
     stored = {stored.width, stored.channels, stored.height};
     shape = channelsLast ? stored : shape;

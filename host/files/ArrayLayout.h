@@ -26,6 +26,7 @@ struct ArrayLayout {
 /// Of an array whose axes are (H, W, C).
 Array channelsFirst(const Array &hwc);
 
+inline constexpr std::string_view kLooksHwc = "looks like (H, W, C); give --hwc to read it so";
 inline constexpr std::string_view kInColour = "is in colour; give --grey to take its luma";
 inline constexpr std::string_view kIsGrey = "is grey; give --rgb to repeat it in three channels";
 

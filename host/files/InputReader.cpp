@@ -206,9 +206,12 @@ private:
       warnOfClamping(clamped);
       return result;
     }
-    if (options.depth == 0)
-      warnIfDark(depth);
-    if (options.depth == 0 || options.depth == depth)
+    // An input that cannot hold the depth is not the flag's concern.
+    bool scales = options.depth != 0 && options.depth != depth &&
+                  std::max<int64_t>(input.bound.hi, 255) > wanted / 2;
+    if (options.depth != depth)
+      warnIfDark(scales ? options.depth : depth);
+    if (!scales)
       return samples;
     // A picture's white is its greatest sample. Video's levels move by shifts: 16 becomes 64.
     int64_t from = top + isVideo, to = wanted + isVideo;
@@ -219,11 +222,9 @@ private:
   }
 
   void warnIfDark(int depth) const {
-    int taken = depthOf(input);
-    if (depth < taken && taken <= 16 && input.bound == Interval{0, (int64_t{1} << taken) - 1})
+    if (int taken = input.sampleDepth(); depth < taken)
       context.warn(joinText(inQuotes(input.name), " takes ", taken, " bits a sample, and is given ",
-                            depth, " as they are stored, which is dark; give --depth ", taken,
-                            " to scale them"));
+                            depth, ", which is dark; give --depth ", taken, " to scale them"));
   }
 
   void warnOfClamping(int64_t clamped) const {
@@ -234,10 +235,6 @@ private:
 };
 
 } // namespace
-
-int depthOf(const TensorSpec &input) {
-  return std::bit_width(static_cast<uint64_t>(std::max<int64_t>(input.bound.hi, 255)));
-}
 
 Result<Array> InputReader::readFile() const {
   WAIOPS_ASSIGN(TensorFormat format, requireTensorFormat(path));
@@ -254,11 +251,12 @@ Result<Array> InputReader::readFrame(const Video &video, size_t frame,
 
 std::string InputReader::rangeHint(const Array &array) const {
   std::optional<TensorFormat> format = tensorFormatOf(path);
-  if (format == TensorFormat::Npy || format == TensorFormat::Json || options.depth != 0 ||
-      array.elementBytes() != 2 || input.bound.lo > 0 || input.bound.hi < 255 ||
-      input.bound.hi >= 65535)
+  if (format == TensorFormat::Npy || format == TensorFormat::Json || array.elementBytes() != 2 ||
+      input.bound.lo > 0 || input.bound.hi < 255 || input.bound.hi >= 65535)
     return "";
-  auto depth = std::bit_width(static_cast<uint64_t>(input.bound.hi + 1)) - 1;
+  int depth = int(std::bit_width(static_cast<uint64_t>(input.bound.hi + 1))) - 1;
+  if (options.depth != 0 && options.depth <= depth)
+    return "";
   return joinText(inQuotes(path), " has more than ", depth, " bits a sample; give --depth ", depth,
                   " to scale them");
 }

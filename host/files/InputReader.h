@@ -7,9 +7,6 @@
 
 namespace waiops::host {
 
-/// The bits of its greatest value, and at least 8.
-int depthOf(const TensorSpec &input);
-
 struct InputReader {
   const std::string &path;
   const TensorSpec &input;

@@ -153,7 +153,8 @@ Result<Picture> decodeJpeg(std::string_view file, const PictureOptions &options)
   if (markers.scans > kMostScans)
     return Failure{Code::File,
                    joinText("it has ", markers.scans, " scans, and the most is ", kMostScans)};
-  if (needsRehearsal(file, std::max<uint64_t>(turn.shape.elements(), decoder.coefficientBytes())))
+  if (needsRehearsal(file, std::max<uint64_t>(turn.shape.elements(), decoder.coefficientBytes()),
+                     options))
     WAIOPS_TRY(rehearse(file));
 
   WAIOPS_TRY(decoder.start());

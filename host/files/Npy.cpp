@@ -168,10 +168,6 @@ Result<NpyFile> NpyFile::open(Source source) {
   return file;
 }
 
-bool NpyFile::endsInChannels(int64_t channels) const {
-  return storedSizes.size() >= 3 && storedSizes.back() == channels;
-}
-
 Result<Shape> NpyFile::shape() const {
   std::span<const int64_t> axes = storedSizes;
   if (axes.size() == 2)

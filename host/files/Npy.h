@@ -24,7 +24,6 @@ public:
   /// From (C, H, W), (1, C, H, W) or (H, W).
   Result<Shape> shape() const;
 
-  bool endsInChannels(int64_t channels) const;
   /// From here on, a file of three or four axes is (H, W, C) or (1, H, W, C).
   void takeChannelsLast() { channelsLast = true; }
 

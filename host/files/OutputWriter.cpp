@@ -176,6 +176,11 @@ Status OutputWriter::writeFrame(const std::vector<Output> &outputs) {
   if (frames == 0) {
     WAIOPS_ASSIGN(found.depth, depthOf(outputs));
     format = found;
+    for (Output output : outputs)
+      if (int own = output.spec.sampleDepth(); own != 0 && own < options.depth)
+        context.warn(joinText(inQuotes(output.spec.name), " has ", own,
+                              " bits a sample, and is written ", "unscaled at --depth ",
+                              options.depth, ", which is dark"));
     WAIOPS_TRY(sink(format.header()));
   } else if (found.header() != format.header()) {
     auto describe = [](const VideoFormat &each) {

@@ -42,6 +42,9 @@ struct PictureOptions {
   bool ignoreOrientation = false;
   /// May refuse the shape, without alpha, before any pixel is read.
   std::function<Status(Shape)> admit = [](Shape) { return ok(); };
+  /// A small file whose decoding takes more bytes is first read through with nothing kept, so that
+  /// a damaged one is refused cheaply.
+  uint64_t rehearseAbove = uint64_t{64} << 20;
 };
 
 /// The content tells the format. Samples of fewer than 8 bits are scaled to 8, and a palette of

@@ -12,10 +12,9 @@ Result<Picture> decodeJpeg(std::string_view file, const PictureOptions &options)
 Status admitPicture(Shape shape, uint64_t leastBytes, std::string_view file,
                     const PictureOptions &options);
 
-/// A small file whose decoding would be costly is first read through with nothing kept, so that a
-/// damaged one is refused cheaply.
-inline bool needsRehearsal(std::string_view file, uint64_t costBytes) {
-  return file.size() < size_t{16} << 20 && costBytes > uint64_t{64} << 20;
+inline bool needsRehearsal(std::string_view file, uint64_t costBytes,
+                           const PictureOptions &options) {
+  return file.size() < size_t{16} << 20 && costBytes > options.rehearseAbove;
 }
 
 } // namespace waiops::host

@@ -226,7 +226,7 @@ Result<Picture> decodePng(std::string_view file, const PictureOptions &options) 
   picture.hasAlpha = png_get_channels(reader.png, reader.info) % 2 == 0;
   shape.channels += picture.hasAlpha;
   int64_t sampleBytes = png_get_bit_depth(reader.png, reader.info) / 8;
-  if (needsRehearsal(file, sampleBytes * shape.elements() + kRowCostBytes * shape.height))
+  if (needsRehearsal(file, sampleBytes * shape.elements() + kRowCostBytes * shape.height, options))
     WAIOPS_TRY(checkPngRows(pieces, rows));
   auto read = sampleBytes == 2 ? readPixels<uint16_t> : readPixels<uint8_t>;
   WAIOPS_ASSIGN(picture.samples, read(reader, shape, picture.hasAlpha));

@@ -15,6 +15,14 @@ struct TensorSpec {
   int64_t channels = 0;
   Interval bound;
   std::string site; ///< "input:K" for an input.
+
+  /// n if the bound is 0..2^n−1, as that of samples with 8 to 16 bits is; otherwise 0.
+  int sampleDepth() const {
+    for (int depth = 8; depth <= 16; ++depth)
+      if (bound == Interval{0, (int64_t{1} << depth) - 1})
+        return depth;
+    return 0;
+  }
 };
 
 /// What reading and writing need to know of a model beyond one tensor.

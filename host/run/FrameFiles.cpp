@@ -14,8 +14,6 @@ namespace fs = std::filesystem;
 
 namespace waiops::host {
 
-constexpr std::string_view kFrameName = "{}";
-
 /// Refuses a name that was surely not meant for a new folder.
 static Status checkFolderName(const std::string &path) {
   if (isFolder(path))
@@ -66,7 +64,7 @@ Status FrameFiles::planOutputs(const std::vector<std::string> &arguments) {
     if (path.empty() || placed.contains(output))
       continue;
     Destination to{path, {output}};
-    bool isPattern = fs::path(path).filename().string().find(kFrameName) != std::string::npos;
+    bool isPattern = hasFrameName(path);
     Result<TensorFormat> format = outputFormatOf(path);
     bool isVideo =
         isStandardOutput(path) || (format && *format == TensorFormat::Y4m && !isFolder(path));

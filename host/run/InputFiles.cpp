@@ -45,24 +45,17 @@ std::string folderNamed(const std::vector<std::string> &entries, const std::stri
   return "";
 }
 
-/// --depth is for the inputs that have that depth; if there are none, for all that can hold it.
-std::vector<FileOptions> optionsForEach(std::span<const TensorSpec> inputs,
-                                        const FileOptions &given) {
-  bool someMatch = std::ranges::count(inputs, given.depth, depthOf) > 0;
-  std::vector<FileOptions> each(inputs.size(), given);
-  for (size_t input = 0; input < inputs.size(); ++input)
-    if (int depth = depthOf(inputs[input]); someMatch ? depth != given.depth : depth < given.depth)
-      each[input].depth = 0;
-  return each;
-}
-
 } // namespace
+
+bool hasFrameName(const std::string &path) {
+  return fs::path(path).filename().string().find(kFrameName) != std::string::npos;
+}
 
 Result<InputFiles> InputFiles::plan(const FrameArguments &arguments, const Interface &interface,
                                     FileContext context) {
   InputFiles files(interface);
   files.context = std::move(context);
-  files.options = optionsForEach(interface.inputs, arguments.files);
+  files.options = arguments.files;
   WAIOPS_ASSIGN(auto paths, matchFiles(arguments.inputs, interface.inputs, "input"));
   for (const std::string &path : paths)
     files.supplies.push_back({std::vector(path.empty() ? 0 : 1, path)});
@@ -79,6 +72,12 @@ Result<InputFiles> InputFiles::plan(const FrameArguments &arguments, const Inter
   for (size_t input = 0; input < interface.inputs.size(); ++input)
     if (isVideo(paths[input]) && !files.supplies[input].video)
       WAIOPS_TRY(files.openVideo(paths[input], false));
+  // A clip of one frame is a sequence too, if an output is named as for one.
+  auto namesFrames = [](const std::string &output) {
+    return output.ends_with('/') || hasFrameName(output);
+  };
+  files.sequence |=
+      std::ranges::any_of(paths, isVideo) && std::ranges::any_of(arguments.outputs, namesFrames);
   return files;
 }
 
@@ -179,7 +178,7 @@ bool InputFiles::isChroma(size_t input) const {
 InputReader InputFiles::readerOf(size_t input, size_t index,
                                  std::function<Status(Shape)> admit) const {
   const std::vector<std::string> &paths = supplies[input].paths;
-  return {paths[paths.size() == 1 ? 0 : index], interface->inputs[input], context, options[input],
+  return {paths[paths.size() == 1 ? 0 : index], interface->inputs[input], context, options,
           std::move(admit)};
 }
 

@@ -8,6 +8,10 @@
 
 namespace waiops::host {
 
+/// In an output's file name, it stands for each frame's.
+inline constexpr std::string_view kFrameName = "{}";
+bool hasFrameName(const std::string &path);
+
 class InputFiles {
 public:
   /// Lists the folders and opens the videos, and reads no tensor.
@@ -61,7 +65,7 @@ private:
 
   const Interface *interface;
   FileContext context;
-  std::vector<FileOptions> options; ///< For each input.
+  FileOptions options;
   bool sequence = false;
   size_t frames = 1;
   std::vector<std::string> names; ///< Of a folder's frames.

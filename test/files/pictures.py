@@ -49,7 +49,10 @@ class Arrays(MediaTest):
         self.gives(rgb, "x.npy", npy(rgb), "--grey", "--rgb", "--drop-alpha", "--hwc")
         meta = {"io": {"x": {"scale": 1 / 255, "zero": 0}}}
         self.gives(grey, "x.npy", npy(rgb / 255), "--grey", meta=meta)
-        self.gives([[[2**62]]], "x.npy", npy(np.full((3, 1, 1), 2**62)), "--grey", hi=str(2**62))
+        greatest = np.full((3, 1, 5), 2**62)
+        self.gives(greatest[:1], "x.npy", npy(greatest), "--grey", hi=str(2**62))
+        strip = np.asarray(COLOUR)[:1]
+        self.gives(grey[:, :1], "x.npy", npy(strip), "--hwc", "--grey")
 
     def test_one_message_names_every_flag_that_is_missing(self):
         file = npy(np.asarray(COLOUR.convert("RGBA")))

@@ -135,7 +135,7 @@ class Ambiguities(VideoTest):
         self.assertEqual(self.gives(x, "x.y4m", file, "--depth", "8", hi=1023).stderr, "")
         self.assertEqual(self.gives(x, "x.y4m", file, hi=1000).stderr, "")
 
-    def test_depth_leaves_the_inputs_of_another_depth(self):
+    def test_depth_leaves_the_inputs_that_cannot_hold_it(self):
         a, b = noise(1, HEIGHT, WIDTH), noise(1, HEIGHT, WIDTH, bits=10)
         graph = passing(a=1, b=1)
         graph["inputs"][1]["hi"] = 1023
@@ -143,10 +143,14 @@ class Ambiguities(VideoTest):
         narrow = self.write("a.y4m", y4m([[a]], "mono"))
         deep = self.write("b.y4m", y4m([[b]], "mono10"))
         self.plays([(a, 4 * a.astype(int))], "-i", narrow, narrow, "--depth", "10")
-        self.plays([(np.minimum((b + 2) // 4, 255), b)], "-i", deep, deep, "--depth", "8")
+        dark = np.minimum((b + 2) // 4, 255)
+        self.plays([(dark, dark)], "-i", deep, deep, "--depth", "8")
+        warning = "'b' takes 10 bits a sample, and is given 8, which is dark"
+        self.assertIn(warning, self.call(*RUN, "-i", deep, deep, "--depth", "8").stderr)
         self.fails(3, "give --depth 8", *RUN, "-i", deep, deep, "--depth", "10")
         self.write("g.json", passing(x=1))
-        self.call(*RUN, "-i", narrow, "--depth", "10", "-o", "o.y4m")
+        done = self.call(*RUN, "-i", narrow, "--depth", "10", "-o", "o.y4m")
+        self.assertIn("written unscaled at --depth 10", done.stderr)
         self.assertEqual(Path("o.y4m").read_bytes(), y4m([[a.astype("<u2")]], "mono10"))
 
 
@@ -184,6 +188,12 @@ class Destinations(VideoTest):
         self.write("g.json", passing(a=1, b=1))
         both = (*RUN, "--grey", "-i", "in.y4m", "in.y4m", "-o", "a=-", "b=/dev/stdout")
         self.fails(2, "written twice", *both)
+
+    def test_a_clip_of_one_frame_takes_a_sequences_names(self):
+        self.write("in.y4m", y4m(clip("420", count=1), "420jpeg"))
+        for output, written in ("one/", "one/000000.npy"), ("y_{}.png", "y_000000.png"):
+            self.call(*self.command, output)
+            self.assertTrue(Path(written).is_file())
 
     def test_another_formats_name_makes_no_folder(self):
         self.fails(2, "writes no .mp4 files", *self.command, "out.MP4")

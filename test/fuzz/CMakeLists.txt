@@ -50,14 +50,14 @@ waiops_add_fuzzer(bundle SOURCES BundleFuzzer.cpp DryBackend.cpp LIBS WaiopsRunt
          runtime/api/Model.cpp runtime/api/SessionState.cpp)
 
 waiops_add_fuzzer(tensor SOURCES TensorFuzzer.cpp LIBS WaiopsFiles ${WAIOPS_ZLIB_LIBRARY}
-  GUIDES host/files/InputReader.cpp host/files/J*.cpp host/files/Npy*.cpp host/files/Picture.cpp
-         host/files/Png.cpp host/files/Y4m.cpp)
+  GUIDES host/files/In*.cpp host/files/J*.cpp host/files/Npy*.cpp host/files/Picture.cpp
+         host/files/Png*.cpp host/files/Y4m.cpp)
 
 waiops_add_fuzzer(vectors SOURCES VectorsFuzzer.cpp LIBS WaiopsConformance ${WAIOPS_ZSTD_LIBRARY}
   GUIDES conformance/SuiteReader.cpp conformance/Vector.cpp)
 
 add_library(WaiopsGraphTrial STATIC GraphTrial.cpp)
-target_link_libraries(WaiopsGraphTrial PRIVATE WaiopsFuzz WaiopsInterpreter)
+target_link_libraries(WaiopsGraphTrial PRIVATE WaiopsFiles WaiopsFuzz WaiopsInterpreter)
 target_compile_options(WaiopsGraphTrial PRIVATE -O0)
 waiops_add_fuzzer(graph SOURCES GraphFuzzer.cpp LIBS WaiopsGraphTrial
   GUIDES dialect/check/*.cpp dialect/graph/Json.cpp dialect/graph/MlirText.cpp

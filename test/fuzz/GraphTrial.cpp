@@ -3,7 +3,10 @@
 #include "dialect/check/Walk.h"
 #include "dialect/graph/Graph.h"
 #include "dialect/graph/MlirText.h"
+#include "dialect/graph/Outline.h"
 #include "dialect/interpreter/Interpreter.h"
+#include "host/files/Quantisation.h"
+#include "runtime/core/Text.h"
 #include "test/fuzz/Arguments.h"
 #include "test/fuzz/Harness.h"
 
@@ -14,6 +17,10 @@ void checkRefusal(const Failure &failure) {
   checkFailure(failure);
   expect(isRefusal(failure.code) && !failure.site.empty(),
          "this is a refusal, with a site: " + failure.describe());
+}
+
+std::string verdictOf(const auto &result) {
+  return result ? "" : joinText(int(result.failure().code), " ", result.failure().site);
 }
 
 /// Twice, if a state carries over.
@@ -41,6 +48,8 @@ void screenMlir(std::string_view text) {
 
 void tryGraph(std::string_view file) {
   Result<Graph> graph = Graph::load(file);
+  auto outline = Outline::read(file, Profile::Acc64);
+  expect(verdictOf(outline) == verdictOf(graph), "an outline is refused as its graph is");
   if (!graph)
     return checkRefusal(graph.failure());
 
@@ -53,8 +62,14 @@ void tryGraph(std::string_view file) {
 
   expect(signatureOf(*graph).inputs.size() == graph->inputs().size(), "a signature has each input");
   Walk walk(graph->listing());
-  for (auto [height, width] : {std::pair{1, 1}, {4, 6}})
-    interpret(*graph, walk, Arguments(walk.signature(), height, width));
+  accepted(host::quantisationOf(walk.signature().meta, walk.signature().inputs[0]->name));
+  for (auto [height, width] : {std::pair{1, 1}, {4, 6}}) {
+    Arguments arguments(walk.signature(), height, width);
+    DecodeArguments first{arguments.shapes, arguments.scalars};
+    expect(verdictOf((*outline)->admits(first)) == verdictOf(walk.shapes(first)),
+           "an outline admits what its graph does");
+    interpret(*graph, walk, arguments);
+  }
 }
 
 } // namespace waiops::fuzz

@@ -1,7 +1,10 @@
 // A tensor file: .npy, JSON, Y4M, or a picture, as far as the project's own code reads those.
+#include "host/files/InflatedSize.h"
 #include "host/files/InputReader.h"
 #include "host/files/JsonTensor.h"
 #include "host/files/Npy.h"
+#include "host/files/Picture.h"
+#include "host/files/PngChunks.h"
 #include "test/fuzz/Harness.h"
 #include "test/fuzz/TextMutator.h"
 
@@ -62,6 +65,22 @@ void readAsInput(Input file, std::string_view extension, int64_t channels) {
   }
 }
 
+/// As if the picture were large.
+void rehearse(std::string_view file) {
+  accepted(decodePicture(file, {.maxElements = kMaxElements, .rehearseAbove = 0}));
+  if (!file.starts_with(kPng) || file.size() < 8)
+    return;
+  if (auto pieces = readPngChunks(file); pieces && !pieces->empty()) {
+    std::string_view stream = pieces->front();
+    uint64_t measured = inflatedSize(stream);
+    std::vector<Bytef> rows(4 * kMaxElements);
+    uLongf size = rows.size();
+    if (uncompress(rows.data(), &size, reinterpret_cast<const Bytef *>(stream.data()),
+                   stream.size()) == Z_OK)
+      expect(measured == size, "a stream is measured as zlib inflates it");
+  }
+}
+
 void readNpy(std::string_view file) {
   accepted(decodeRawNpy(file));
   std::vector<int64_t> sizes;
@@ -95,6 +114,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     repairChunks(file);
   else if (extension == "json")
     readJson(text);
+  if (extension == "png" || extension == "jpg")
+    rehearse(text);
   readNpy(text);
   for (int64_t channels : {1, 2, 3})
     readAsInput(file, extension, channels);
