@@ -43,9 +43,8 @@ Cuttings findCuttings(std::string_view line) {
   for (size_t at = 0; at < line.size(); ++at) {
     char byte = line[at];
     if (byte == '"') {
-      size_t opening = at++;
-      while (at < line.size() && line[at] != '"')
-        at += line[at] == '\\' ? 2 : 1;
+      size_t opening = at;
+      at = closingQuote(line, opening);
       lastString = line.substr(opening + 1, at - opening - 1);
     } else if (byte == '{' || byte == '[') {
       if (++depth; cutDepth != kNone)

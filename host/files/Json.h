@@ -21,6 +21,15 @@ inline constexpr Interval kJsonNumbers{-(int64_t{1} << 53), int64_t{1} << 53};
 Result<std::string_view> jsonTextOf(std::string_view file);
 Failure notJson(const std::string &why, size_t offset);
 
+/// For those who scan JSON without parsing it: the quotation mark that ends the string which starts
+/// at `opening`, or a place at or past the text's end.
+inline size_t closingQuote(std::string_view text, size_t opening) {
+  size_t at = opening + 1;
+  while (at < text.size() && text[at] != '"')
+    at += text[at] == '\\' ? 2 : 1;
+  return at;
+}
+
 /// Allows a byte-order mark. A failure says where the syntax is wrong.
 Result<boost::json::value> parseJson(std::string_view text);
 

@@ -34,9 +34,8 @@ std::string_view memberOf(std::string_view object, std::string_view key) {
   for (size_t at = 0; at < object.size(); ++at) {
     char byte = object[at];
     if (byte == '"') {
-      size_t opening = at++;
-      while (at < object.size() && object[at] != '"')
-        at += object[at] == '\\' ? 2 : 1;
+      size_t opening = at;
+      at = closingQuote(object, opening);
       lastString = object.substr(opening, at + 1 - opening);
     } else if (depth == 1 && byte == ':' && isKey(lastString)) {
       start = object.find_first_not_of(" \t\r\n", at + 1);
