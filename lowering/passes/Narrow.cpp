@@ -7,7 +7,8 @@
 
 #include "dialect/ir/KernelOps.h"
 #include "lowering/passes/Passes.h"
-#include "lowering/region/Scalars.h"
+#include "lowering/region/Ranges.h"
+#include "lowering/region/Rebuilder.h"
 #include "lowering/region/Steps.h"
 
 #include <mlir/Dialect/SCF/IR/SCF.h>
@@ -93,23 +94,30 @@ private:
 };
 
 /// Builds the narrowed copy of a block.
-class Narrowing {
+class Narrowing : public Rebuilder {
 public:
-  Narrowing(mlir::Block &block, bool keepDataWide)
-      : widths(block, keepDataWide), builder(block.getParent()->getContext()),
-        location(block.getParent()->getLoc()), i32(builder.getI32Type()),
-        i64(builder.getI64Type()) {}
-
-  void rewrite(mlir::Region &region) {
-    mlir::Block &old = region.front(), &fresh = region.emplaceBlock();
-    for (Value argument : old.getArguments())
-      narrowed[argument] = fresh.addArgument(i32, location);
-    rewrite(old, fresh);
-    old.erase();
-    eraseDeadCode(fresh);
+  Narrowing(mlir::Region &region, bool keepDataWide)
+      : Rebuilder(region), widths(region.front(), keepDataWide), i32(builder.getI32Type()),
+        i64(builder.getI64Type()) {
+    region.walk([&](scf::ForOp loop) {
+      if (const Range &turns = widths.ranges.of(loop.getUpperBound()); !turns.isKnown())
+        loop->setAttr(attr::kMostTurns, builder.getI64IntegerAttr(turns.hull().hi));
+    });
   }
 
 private:
+  Types typesOf(Value old) override { return {typeOf(old)}; }
+  Values valuesOf(Value old, mlir::TypeRange types) override { return {as(types[0], old)}; }
+  void bind(Value old, mlir::ValueRange values) override {
+    narrowed[old] = old.getDefiningOp() ? cast(values[0], typeOf(old)) : values[0];
+  }
+  void rewrite(Operation *op) override {
+    if (op->getNumResults() == 0)
+      rewriteEffect(op);
+    else
+      bind(op->getResult(0), rewriteValue(op));
+  }
+
   mlir::Type typeOf(Value old) {
     return old.getType().isInteger(1) ? old.getType() : widths.isWide(old) ? i64 : i32;
   }
@@ -130,19 +138,6 @@ private:
   }
   Value binary(Binary kind, Value a, Value b) {
     return createBinary(builder, location, kind, a, b);
-  }
-
-  void rewrite(mlir::Block &old, mlir::Block &fresh, mlir::Type yielded = {}) {
-    mlir::OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToEnd(&fresh);
-    for (Operation &op : old) {
-      if (mlir::isa<scf::YieldOp>(op))
-        scf::YieldOp::create(builder, location, as(yielded, op.getOperand(0)));
-      else if (op.getNumResults() == 0)
-        rewriteEffect(&op);
-      else
-        narrowed[op.getResult(0)] = cast(rewriteValue(&op), typeOf(op.getResult(0)));
-    }
   }
 
   void rewriteEffect(Operation *op) {
@@ -209,15 +204,6 @@ private:
       return arith::SelectOp::create(builder, location, narrowed.at(select.getCondition()), ifTrue,
                                      ifFalse);
     }
-    if (auto loop = mlir::dyn_cast<scf::ForOp>(op))
-      return rewriteLoop(loop);
-    if (auto branch = mlir::dyn_cast<scf::IfOp>(op)) {
-      auto fresh =
-          scf::IfOp::create(builder, location, type, narrowed.at(branch.getCondition()), true);
-      rewrite(*branch.thenBlock(), *fresh.thenBlock(), type);
-      rewrite(*branch.elseBlock(), *fresh.elseBlock(), type);
-      return fresh.getResult(0);
-    }
     std::optional<Binary> kind = binaryOf(op);
     auto test = mlir::dyn_cast<arith::CmpIOp>(op);
     if (!kind && !test)
@@ -235,22 +221,7 @@ private:
     return binary(*kind, a, b);
   }
 
-  Value rewriteLoop(scf::ForOp loop) {
-    mlir::Type type = typeOf(loop.getRegionIterArg(0));
-    Value begin = as(i32, loop.getLowerBound()), end = as(i32, loop.getUpperBound());
-    Value step = as(i32, loop.getStep()), first = as(type, loop.getInitArgs()[0]);
-    auto fresh = scf::ForOp::create(builder, location, begin, end, step, first);
-    if (const Range &turns = widths.ranges.of(loop.getUpperBound()); !turns.isKnown())
-      fresh->setAttr(attr::kMostTurns, builder.getI64IntegerAttr(turns.hull().hi));
-    narrowed[loop.getInductionVar()] = fresh.getInductionVar();
-    narrowed[loop.getRegionIterArg(0)] = fresh.getRegionIterArg(0);
-    rewrite(*loop.getBody(), *fresh.getBody(), type);
-    return fresh.getResult(0);
-  }
-
   Widths widths;
-  mlir::OpBuilder builder;
-  mlir::Location location;
   mlir::Type i32, i64;
   llvm::DenseMap<Value, Value> narrowed;
 };
@@ -262,7 +233,7 @@ struct Narrow : impl::NarrowBase<Narrow> {
       bool keepDataWide = wideMode && kernel.getStage() == ir::stage::kCompute;
       for (mlir::Region &region : kernel->getRegions())
         if (!region.empty() && region.getArgument(0).getType().isInteger(64))
-          Narrowing(region.front(), keepDataWide).rewrite(region);
+          Narrowing(region, keepDataWide).run();
       return mlir::WalkResult::skip();
     });
   }

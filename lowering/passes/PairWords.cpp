@@ -2,7 +2,8 @@
 
 #include "dialect/ir/KernelOps.h"
 #include "lowering/passes/Passes.h"
-#include "lowering/region/Scalars.h"
+#include "lowering/region/Ranges.h"
+#include "lowering/region/Rebuilder.h"
 
 #include <mlir/Dialect/SCF/IR/SCF.h>
 #include <mlir/IR/IRMapping.h>
@@ -169,73 +170,36 @@ private:
 bool isWide(Value value) { return value.getType().isInteger(64); }
 
 /// Builds the copy of a narrowed region that has no i64.
-class Pairing {
+class Pairing : public Rebuilder {
 public:
-  explicit Pairing(mlir::Region &region)
-      : builder(region.getContext()), location(region.getLoc()), math(builder, location) {}
-
-  void rewrite(mlir::Region &region) {
-    mlir::Block &old = region.front(), &fresh = region.emplaceBlock();
-    for (Value argument : old.getArguments())
-      words.map(argument, fresh.addArgument(argument.getType(), location));
-    rewrite(old, fresh);
-    old.erase();
-    eraseDeadCode(fresh);
-  }
+  explicit Pairing(mlir::Region &region) : Rebuilder(region), math(builder, location) {}
 
 private:
-  llvm::SmallVector<Value, 2> partsOf(Value old) {
+  Types typesOf(Value old) override { return Types(isWide(old) ? 2 : 1, builder.getI32Type()); }
+
+  Values valuesOf(Value old, mlir::TypeRange) override {
     if (!isWide(old))
       return {words.lookup(old)};
     return {pairs.at(old).low, pairs.at(old).high};
   }
 
-  void bind(Value old, mlir::ValueRange parts) {
+  void bind(Value old, mlir::ValueRange values) override {
     if (isWide(old))
-      pairs[old] = {parts[0], parts[1]};
+      pairs[old] = {values[0], values[1]};
     else
-      words.map(old, parts[0]);
+      words.map(old, values[0]);
   }
 
-  void rewrite(mlir::Block &old, mlir::Block &fresh) {
-    mlir::OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPointToEnd(&fresh);
-    for (Operation &op : old) {
-      if (mlir::isa<scf::YieldOp>(op))
-        scf::YieldOp::create(builder, location, partsOf(op.getOperand(0)));
-      else if (op.getNumRegions() > 0)
-        rewriteControl(&op);
-      else if (op.getNumResults() == 1 && isWide(op.getResult(0)))
-        pairs.try_emplace(op.getResult(0), rewriteWide(&op));
-      else if (mlir::isa<arith::TruncIOp>(op))
-        words.map(op.getResult(0), pairs.at(op.getOperand(0)).low);
-      else if (auto test = mlir::dyn_cast<arith::CmpIOp>(op); test && isWide(test.getLhs()))
-        words.map(test.getResult(), math.compare(test.getPredicate(), pairs.at(test.getLhs()),
-                                                 pairs.at(test.getRhs())));
-      else
-        builder.clone(op, words);
-    }
-  }
-
-  void rewriteControl(Operation *op) {
-    Value result = op->getResult(0);
-    if (auto loop = mlir::dyn_cast<scf::ForOp>(op)) {
-      auto fresh = scf::ForOp::create(builder, location, words.lookup(loop.getLowerBound()),
-                                      words.lookup(loop.getUpperBound()),
-                                      words.lookup(loop.getStep()), partsOf(loop.getInitArgs()[0]));
-      fresh->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
-      words.map(loop.getInductionVar(), fresh.getInductionVar());
-      bind(loop.getRegionIterArg(0), fresh.getRegionIterArgs());
-      rewrite(*loop.getBody(), *fresh.getBody());
-      return bind(result, fresh.getResults());
-    }
-    auto branch = mlir::cast<scf::IfOp>(op);
-    llvm::SmallVector<mlir::Type> types(isWide(result) ? 2 : 1, builder.getI32Type());
-    auto fresh =
-        scf::IfOp::create(builder, location, types, words.lookup(branch.getCondition()), true);
-    rewrite(*branch.thenBlock(), *fresh.thenBlock());
-    rewrite(*branch.elseBlock(), *fresh.elseBlock());
-    bind(result, fresh.getResults());
+  void rewrite(Operation *op) override {
+    if (op->getNumResults() == 1 && isWide(op->getResult(0)))
+      pairs.try_emplace(op->getResult(0), rewriteWide(op));
+    else if (mlir::isa<arith::TruncIOp>(op))
+      words.map(op->getResult(0), pairs.at(op->getOperand(0)).low);
+    else if (auto test = mlir::dyn_cast<arith::CmpIOp>(op); test && isWide(test.getLhs()))
+      words.map(test.getResult(), math.compare(test.getPredicate(), pairs.at(test.getLhs()),
+                                               pairs.at(test.getRhs())));
+    else
+      builder.clone(*op, words);
   }
 
   Pair rewriteWide(Operation *op) {
@@ -253,8 +217,6 @@ private:
     return math.binary(kind, pairs.at(op->getOperand(0)), pairs.at(op->getOperand(1)), amount);
   }
 
-  mlir::OpBuilder builder;
-  mlir::Location location;
   PairArithmetic math;
   RangeAnalysis ranges;
   mlir::IRMapping words;
@@ -272,7 +234,7 @@ struct PairWords : impl::PairWordsBase<PairWords> {
     getOperation().walk<mlir::WalkOrder::PreOrder>([&](ir::KernelOp kernel) {
       for (mlir::Region &region : kernel->getRegions())
         if (region.walk(findWide).wasInterrupted() && !isWide(region.getArgument(0)))
-          Pairing(region).rewrite(region);
+          Pairing(region).run();
       return mlir::WalkResult::skip();
     });
   }

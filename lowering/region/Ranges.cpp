@@ -58,6 +58,10 @@ mlir::DenseI64ArrayAttr Range::toPairs(mlir::MLIRContext *context) const {
   return mlir::DenseI64ArrayAttr::get(context, pairs);
 }
 
+Range apply(Binary kind, const Range &a, const Range &b) {
+  return Range::map([kind](Interval x, Interval y) { return apply(kind, x, y); }, a, b);
+}
+
 Range intersect(const Range &a, const Range &b) {
   // Disjoint intervals mean that no decode gets here, so any answer will do.
   return Range::map(
@@ -129,8 +133,7 @@ Range RangeAnalysis::ofArgument(mlir::BlockArgument argument) {
 Range RangeAnalysis::ofResult(mlir::OpResult result) {
   mlir::Operation *op = result.getOwner();
   if (std::optional<Binary> kind = binaryOf(op))
-    return Range::map([&](Interval a, Interval b) { return apply(*kind, a, b); },
-                      of(op->getOperand(0)), of(op->getOperand(1)));
+    return apply(*kind, of(op->getOperand(0)), of(op->getOperand(1)));
   return llvm::TypeSwitch<mlir::Operation *, Range>(op)
       .Case([](arith::ConstantOp constant) {
         llvm::APInt value = mlir::cast<mlir::IntegerAttr>(constant.getValue()).getValue();

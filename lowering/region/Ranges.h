@@ -3,7 +3,7 @@
 // These ranges only pick instructions. They start from the certificate and never change a verdict.
 #pragma once
 
-#include "dialect/ops/Interval.h"
+#include "lowering/region/Binary.h"
 
 #include <llvm/ADT/SmallVector.h>
 #include <mlir/Dialect/Arith/IR/Arith.h>
@@ -59,6 +59,7 @@ private:
   llvm::SmallVector<Interval, 1> intervals;
 };
 
+Range apply(Binary kind, const Range &a, const Range &b);
 Range intersect(const Range &a, const Range &b);
 Range compare(mlir::arith::CmpIPredicate predicate, const Range &a, const Range &b);
 Range choose(const Range &test, const Range &ifTrue, const Range &ifFalse);

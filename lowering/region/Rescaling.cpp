@@ -13,30 +13,40 @@
 namespace waiops::lowering {
 namespace {
 
-namespace arith = mlir::arith;
-
 /// x·mul + add in wrapping arithmetic, with `mul` and `add` known in each column.
 struct Affine {
   Term x, mul, add;
 };
 
+/// `x`, and then an operation with a constant that is known in each column.
+struct Step {
+  Term x;
+  Binary kind;
+  Term constant;
+};
+
+/// The last step on the way to `value`, promises aside, if it is such a one.
+std::optional<Step> lastStepTo(Term value) {
+  mlir::Operation *op = value.value.getDefiningOp();
+  while (llvm::isa_and_present<ir::AssumeOp>(op))
+    op = op->getOperand(0).getDefiningOp();
+  std::optional<Binary> kind = op ? binaryOf(op) : std::nullopt;
+  if (!kind)
+    return std::nullopt;
+  Step step{value.owner->wrap(op->getOperand(0)), *kind, value.owner->wrap(op->getOperand(1))};
+  return step.constant.range().isKnown() ? std::optional(step) : std::nullopt;
+}
+
 /// Takes constants off `n` for as long as what is left does not outgrow 32 bits.
 Affine decompose(Scalars &s, Term n) {
   Affine form{n, s.literal(1), s.literal(0)}, best = form;
-  while (mlir::Operation *op = form.x.value.getDefiningOp()) {
-    if (auto assume = mlir::dyn_cast<ir::AssumeOp>(op)) {
-      form.x = s.wrap(assume.getValue());
-      continue;
-    }
-    if (!mlir::isa<arith::AddIOp, arith::MulIOp>(op) ||
-        !s.wrap(op->getOperand(1)).range().isKnown())
-      break;
-    Term constant = s.wrap(op->getOperand(1)) * form.mul;
-    form.x = s.wrap(op->getOperand(0));
-    if (mlir::isa<arith::AddIOp>(op))
-      form.add = form.add + constant;
+  while (std::optional<Step> step = lastStepTo(form.x)) {
+    if (step->kind == Binary::Add)
+      form = {step->x, form.mul, form.add + step->constant * form.mul};
+    else if (step->kind == Binary::Multiply)
+      form = {step->x, step->constant * form.mul, form.add};
     else
-      form.mul = constant;
+      break;
     if (form.x.range().fits32())
       best = form;
   }
@@ -55,24 +65,17 @@ bool fitsShifted(const Range &range, const Range &bits, Interval room) {
 /// x + k, if that only changes a constant which is already added on the way to x, and widens
 /// nothing.
 std::optional<Term> addForFree(Scalars &s, Term x, Term k) {
-  mlir::Operation *op = x.value.getDefiningOp();
-  Range moved = Range::map([](Interval a, Interval b) { return apply(Binary::Add, a, b); },
-                           x.range(), k.range());
-  if (!op || moved.fits32() != x.range().fits32() || moved.hull() == Range().hull())
+  std::optional<Step> step = lastStepTo(x);
+  Range moved = apply(Binary::Add, x.range(), k.range());
+  if (!step || moved.fits32() != x.range().fits32() || moved.hull() == Range().hull())
     return std::nullopt;
-  std::optional<Term> result;
-  if (mlir::isa<ir::AssumeOp>(op)) {
-    result = addForFree(s, s.wrap(op->getOperand(0)), k);
-  } else if (mlir::isa<arith::AddIOp, arith::ShRSIOp>(op) &&
-             s.wrap(op->getOperand(1)).range().isKnown()) {
-    Term constant = s.wrap(op->getOperand(1));
-    if (mlir::isa<arith::AddIOp>(op))
-      return x + k;
-    if (fitsShifted(k.range(), constant.range(), Interval::of<int64_t>()))
-      result = addForFree(s, s.wrap(op->getOperand(0)), s.shiftLeft(k, constant));
-    result = result ? std::optional(s.shiftRight(*result, constant)) : std::nullopt;
-  }
-  return result ? std::optional(s.within(*result, moved)) : std::nullopt;
+  if (step->kind == Binary::Add)
+    return s.within(step->x + (step->constant + k), moved);
+  if (step->kind != Binary::ShiftRight ||
+      !fitsShifted(k.range(), step->constant.range(), Interval::of<int64_t>()))
+    return std::nullopt;
+  std::optional<Term> raised = addForFree(s, step->x, s.shiftLeft(k, step->constant));
+  return raised ? std::optional(s.within(s.shiftRight(*raised, step->constant), moved)) : raised;
 }
 
 } // namespace
@@ -94,8 +97,7 @@ Term Scalars::saturate(Term x, Interval limits) {
 std::optional<Term> Scalars::scaleDown(Term n, const Range &half, const Range &shift) {
   if (!Range::all([](Interval x, Interval h) { return x.hi <= INT64_MAX - h.hi; }, n.range(), half))
     return std::nullopt;
-  Range sum =
-      Range::map([](Interval x, Interval h) { return apply(Binary::Add, x, h); }, n.range(), half);
+  Range sum = apply(Binary::Add, n.range(), half);
   Term bits = perColumn(shift.values());
   Affine form = decompose(*this, n);
   form.add = form.add + perColumn(half.values());
@@ -104,9 +106,7 @@ std::optional<Term> Scalars::scaleDown(Term n, const Range &half, const Range &s
   auto scaled = [&](Term up, int64_t lift) {
     Term x = shiftLeft(form.x, literal(lift));
     Term product = x * shiftLeft(form.mul, up - lift);
-    Range range = Range::map([](Interval a, Interval b) { return apply(Binary::ShiftLeft, a, b); },
-                             sum, up.range());
-    return within(product + shiftLeft(form.add, up), range);
+    return within(product + shiftLeft(form.add, up), apply(Binary::ShiftLeft, sum, up.range()));
   };
 
   if (sum.fits32()) {
