@@ -1,6 +1,7 @@
 #include "lowering/Compile.h"
 
 #include "dialect/graph/Graph.h"
+#include "dialect/ir/ListingConversion.h"
 #include "lowering/export/CpuVariant.h"
 #include "lowering/export/KnownAnswerTest.h"
 #include "lowering/export/VulkanVariant.h"
@@ -18,13 +19,12 @@ using namespace lowering;
 
 namespace {
 
-/// One variant's way from the packed graph to kernels, in a context of its own.
+/// One variant's way from the graph to kernels, on a copy in a context of its own.
 class Lowering {
 public:
-  static Result<Lowering> decide(const PackedGraph &source, const SelectTargetOptions &target,
+  static Result<Lowering> decide(const Graph &graph, const SelectTargetOptions &target,
                                  bool optimise = true) {
-    WAIOPS_ASSIGN(Graph graph, Graph::load(source.bytes));
-    Lowering lowering(std::move(graph), optimise);
+    Lowering lowering(graph, optimise);
     WAIOPS_TRY(lowering.run(
         [&](mlir::PassManager &passes) { addDecisionPasses(passes, target, optimise); }));
     return lowering;
@@ -32,7 +32,7 @@ public:
 
   std::vector<OperatorReport> report() const {
     std::vector<OperatorReport> reports;
-    for (mlir::Operation &op : operatorsOf(*graph.module().getOps<ir::GraphOp>().begin()))
+    for (mlir::Operation &op : operatorsOf(*module.get().getOps<ir::GraphOp>().begin()))
       reports.push_back({textAt(&op, attr::kForm).str(), textAt(&op, attr::kReason).str(),
                          int(numberAt(&op, attr::kLimbs, 1)),
                          int(numberAt(&op, attr::kKernel, -1))});
@@ -42,34 +42,35 @@ public:
   Result<fb::VariantT> emit(const PackedGraph &source, const ChooseTilesOptions &tiles,
                             llvm::ThreadPoolInterface &threads) {
     WAIOPS_TRY(run([&](mlir::PassManager &passes) { addKernelPasses(passes, tiles, optimise); }));
-    mlir::ModuleOp module = graph.module();
-    Machine machine = machineOf(module);
-    ir::ProgramOp program = *module.getOps<ir::ProgramOp>().begin();
+    Machine machine = machineOf(*module);
+    ir::ProgramOp program = *module->getOps<ir::ProgramOp>().begin();
     return machine.target.backend == Target::Backend::Cpu
                ? exportCpuVariant(program, machine, source, threads)
                : exportVulkanVariant(program, machine, source);
   }
 
 private:
-  Lowering(Graph graph, bool optimise) : graph(std::move(graph)), optimise(optimise) {}
+  Lowering(const Graph &graph, bool optimise)
+      : context(std::make_unique<mlir::MLIRContext>(mlir::MLIRContext::Threading::DISABLED)),
+        module(ir::buildModule(*context, graph.listing())), optimise(optimise) {}
 
   Status run(llvm::function_ref<void(mlir::PassManager &)> add) {
-    mlir::MLIRContext *context = graph.module().getContext();
     std::string error;
-    mlir::ScopedDiagnosticHandler handler(context, [&](mlir::Diagnostic &diagnostic) {
+    mlir::ScopedDiagnosticHandler handler(context.get(), [&](mlir::Diagnostic &diagnostic) {
       if (error.empty())
         error = diagnostic.str();
     });
     // Verifying a graph runs its bound rules again, and SPIRV-Tools checks what comes out.
-    mlir::PassManager passes(context);
+    mlir::PassManager passes(context.get());
     passes.enableVerifier(false);
     add(passes);
-    if (mlir::failed(passes.run(graph.module())))
+    if (mlir::failed(passes.run(*module)))
       return Failure{Code::Internal, "the lowering failed: " + error};
     return ok();
   }
 
-  Graph graph;
+  std::unique_ptr<mlir::MLIRContext> context;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
   bool optimise;
 };
 
@@ -105,9 +106,9 @@ std::vector<Job> jobsFor(const CompileOptions &options) {
   return jobs;
 }
 
-Result<fb::VariantT> build(Job &job, const PackedGraph &source, bool optimise,
+Result<fb::VariantT> build(Job &job, const Graph &graph, const PackedGraph &source, bool optimise,
                            llvm::ThreadPoolInterface &threads) {
-  WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(source, job.target, optimise));
+  WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(graph, job.target, optimise));
   job.operators = lowering.report();
   WAIOPS_ASSIGN(fb::VariantT variant, lowering.emit(source, job.tiles, threads));
   if (job.tiles.candidate >= 0)
@@ -135,7 +136,7 @@ Result<Compilation> compile(const Graph &graph, const CompileOptions &options) {
   {
     llvm::DefaultThreadPool threads(llvm::hardware_concurrency(options.threads));
     for (Job &job : jobs)
-      threads.async([&] { job.variant = build(job, source, options.optimise, threads); });
+      threads.async([&] { job.variant = build(job, graph, source, options.optimise, threads); });
     std::shared_future<void> answered = threads.async([&] {
       if (options.knownAnswer)
         bundle.known_answer = makeKnownAnswer(graph, *bundle.signature);
@@ -153,8 +154,7 @@ Result<Compilation> compile(const Graph &graph, const CompileOptions &options) {
 }
 
 Result<std::vector<OperatorReport>> explain(const Graph &graph, const Target &target, Mode mode) {
-  WAIOPS_ASSIGN(Lowering lowering,
-                Lowering::decide(graph.toPacked(), selectionOf(target, mode, false)));
+  WAIOPS_ASSIGN(Lowering lowering, Lowering::decide(graph, selectionOf(target, mode, false)));
   return lowering.report();
 }
 

@@ -82,7 +82,7 @@ Decision tiled(const Sum &sum, const Machine &machine) {
 Decision decide(mlir::Operation *op, const Machine &machine) {
   if (machine.mode == Mode::Wide)
     return {"wide", "the mode is wide"};
-  std::optional<Sum> sum = sumOf(op);
+  std::optional<Sum> sum(sumShapeOf(op));
   std::string reason = sum ? objectionToTiling(*sum, machine) : "";
   if (sum && reason.empty())
     return tiled(*sum, machine);

@@ -16,7 +16,7 @@ Storage choose(mlir::ValueRange tensors) {
   Interval range = hullOf(tensors.front());
   for (mlir::Value tensor : tensors)
     for (mlir::Operation *user : tensor.getUsers())
-      if (std::optional<Sum> sum = isTiled(user) ? sumOf(user) : std::nullopt; sum && sum->padded)
+      if (auto sum = isTiled(user) ? sumShapeOf(user) : std::nullopt; sum && sum->padded)
         range = hull(range, {});
   return storageFor(range);
 }

@@ -220,12 +220,14 @@ private:
         if (homeOf(isViewed(operand) ? operand.getDefiningOp()->getOperand(0) : operand) == index)
           terms += shuffled ? kMostTerms : 1;
     }
-    std::optional<Sum> sum = sumOf(root);
+    std::optional<SumShape> shape = sumShapeOf(root);
     llvm::SmallVector<Operation *> joined = kernels[index].operators;
     joined.append(into.operators);
-    if (!sum || sum->groups > 1 || terms > kMostTerms ||
-        terms * sum->pieces() * sum->powers() > kMostAccumulators || !fitsOneKernel(joined))
+    if (!shape || shape->groups > 1 || terms > kMostTerms || !fitsOneKernel(joined))
       return;
+    if (terms > 1) // a tiled sum has room for one
+      if (Sum sum(*shape); terms * sum.pieces() * sum.powers() > kMostAccumulators)
+        return;
     for (Operation *op : kernels[index].operators)
       homes[op] = user;
     if (terms > 1)
@@ -239,7 +241,7 @@ private:
   bool couldRecompute(Value value, Operation *reader) const {
     if (isElementWise(reader))
       return true;
-    std::optional<Sum> sum = isLoadedBy(value, reader) ? sumOf(reader) : std::nullopt;
+    std::optional<SumShape> sum = isLoadedBy(value, reader) ? sumShapeOf(reader) : std::nullopt;
     return sum && sum->taps() == 1 && sum->outputs <= 256;
   }
 

@@ -44,19 +44,64 @@ bool haloFits(const Sum &sum, const Arrangement &arrangement, int64_t terms,
 
 } // namespace
 
-int64_t Sum::firstWeight(int64_t output) const {
+int64_t SumShape::firstWeight(int64_t output) const {
   if (kind == Kind::Conv)
     return output * inputs * taps();
   int64_t perGroup = outputs / groups;
   return (groupOf(output) * inputs * perGroup + output % perGroup) * taps();
 }
 
-AxisPhases Sum::phases(ops::Axis axis) const {
+AxisPhases SumShape::phases(ops::Axis axis) const {
   if (!isStatic())
     return {};
   auto *rule = kind == Kind::Conv ? phasesOfConv : phasesOfTranspose;
   return rule(conv.kernel[axis], conv.stride[axis], conv.dilation[axis], conv.pad[axis]);
 }
+
+std::optional<SumShape> sumShapeOf(mlir::Operation *op) {
+  ops::Operator rules = ir::rulesOf(op);
+  SumShape sum;
+  auto takeConvolution = [&](const auto &conv, Sum::Kind kind) {
+    sum.kind = kind;
+    sum.conv = conv;
+    sum.activations = op->getOperand(0);
+    sum.groups = conv.groups;
+    sum.inputs = conv.inputsPerGroup();
+    sum.padded = readsPadding(conv);
+  };
+  auto takeGrouped = [&](const ops::Grouped &grouped, Sum::Kind kind, int64_t inputs) {
+    sum.kind = kind;
+    sum.weights = op->getOperand(0);
+    sum.activations = op->getOperand(1);
+    sum.groups = grouped.groups;
+    sum.inputs = inputs;
+  };
+  if (auto *conv = std::get_if<ops::Conv>(&rules)) {
+    takeConvolution(*conv, Sum::Kind::Conv);
+  } else if (auto *transpose = std::get_if<ops::ConvTranspose>(&rules)) {
+    takeConvolution(*transpose, Sum::Kind::Transpose);
+  } else if (auto *dense = std::get_if<ops::FullyConnected>(&rules)) {
+    sum.kind = Sum::Kind::FullyConnected;
+    sum.transposeWeights = dense->transposeWeights;
+    sum.activations = op->getOperand(0);
+    sum.weights = op->getOperand(1);
+    sum.bias = dense->hasBias ? op->getOperand(2) : nullptr;
+    sum.inputs = dense->inputChannels;
+  } else if (auto *apply = std::get_if<ops::Apply>(&rules)) {
+    takeGrouped(*apply, Sum::Kind::Apply, apply->groupSize());
+  } else if (auto *gram = std::get_if<ops::Gram>(&rules)) {
+    takeGrouped(*gram, Sum::Kind::Gram, std::min(kGramPiece, roundUp(gram->positions, 32)));
+  } else {
+    return std::nullopt;
+  }
+  sum.outputs = ir::channelsOf(op->getResult(0));
+  return sum;
+}
+
+Sum::Sum(const SumShape &shape)
+    : SumShape(shape),
+      activationRange(padded ? hull(hullOf(activations), {}) : hullOf(activations)),
+      weightRange(isStatic() ? conv.weights.hullWithZero() : hull(hullOf(weights), {})) {}
 
 std::vector<int64_t> Sum::limbSumBounds(int64_t output, int64_t piece, int64_t pieces) const {
   Numbers integers;
@@ -87,52 +132,6 @@ int64_t Sum::pieces() const {
     if (fits(pieces))
       return pieces;
   return 0;
-}
-
-std::optional<Sum> sumOf(mlir::Operation *op) {
-  ops::Operator rules = ir::rulesOf(op);
-  Sum sum;
-  auto takeConvolution = [&](const auto &conv, Sum::Kind kind) {
-    sum.kind = kind;
-    sum.conv = conv;
-    sum.activations = op->getOperand(0);
-    sum.groups = conv.groups;
-    sum.inputs = conv.inputsPerGroup();
-    sum.padded = readsPadding(conv);
-    sum.weightRange = conv.weights.hullWithZero();
-  };
-  auto takeGrouped = [&](const ops::Grouped &grouped, Sum::Kind kind, int64_t inputs) {
-    sum.kind = kind;
-    sum.weights = op->getOperand(0);
-    sum.activations = op->getOperand(1);
-    sum.groups = grouped.groups;
-    sum.inputs = inputs;
-  };
-  if (auto *conv = std::get_if<ops::Conv>(&rules)) {
-    takeConvolution(*conv, Sum::Kind::Conv);
-  } else if (auto *transpose = std::get_if<ops::ConvTranspose>(&rules)) {
-    takeConvolution(*transpose, Sum::Kind::Transpose);
-  } else if (auto *dense = std::get_if<ops::FullyConnected>(&rules)) {
-    sum.kind = Sum::Kind::FullyConnected;
-    sum.transposeWeights = dense->transposeWeights;
-    sum.activations = op->getOperand(0);
-    sum.weights = op->getOperand(1);
-    sum.bias = dense->hasBias ? op->getOperand(2) : nullptr;
-    sum.inputs = dense->inputChannels;
-  } else if (auto *apply = std::get_if<ops::Apply>(&rules)) {
-    takeGrouped(*apply, Sum::Kind::Apply, apply->groupSize());
-  } else if (auto *gram = std::get_if<ops::Gram>(&rules)) {
-    takeGrouped(*gram, Sum::Kind::Gram, std::min(kGramPiece, roundUp(gram->positions, 32)));
-  } else {
-    return std::nullopt;
-  }
-  sum.outputs = ir::channelsOf(op->getResult(0));
-  sum.activationRange = hullOf(sum.activations);
-  if (sum.padded)
-    sum.activationRange = hull(sum.activationRange, {});
-  if (sum.weights)
-    sum.weightRange = hull(hullOf(sum.weights), {});
-  return sum;
 }
 
 std::optional<Arrangement> arrange(const Sum &sum, int64_t terms, const Machine &machine) {

@@ -12,7 +12,8 @@ namespace waiops::lowering {
 /// Sets of 32-bit sums that a tiled kernel can hold for each column.
 inline constexpr int64_t kMostAccumulators = 8;
 
-struct Sum {
+/// What an operator's fields say of it, without a look at the weights.
+struct SumShape {
   enum class Kind { Conv, Transpose, FullyConnected, Apply, Gram };
 
   Kind kind = Kind::Conv;
@@ -22,15 +23,10 @@ struct Sum {
   int64_t groups = 1, outputs = 1;
   int64_t inputs = 1; ///< Of each group. For a gram, the positions in one piece of the plane.
   bool padded = false;
-  Interval activationRange; ///< With 0 counted in if the sum is padded.
-  Interval weightRange;
 
   bool isStatic() const { return kind == Kind::Conv || kind == Kind::Transpose; }
   int64_t taps() const { return isStatic() ? conv.taps() : 1; }
   int64_t groupOf(int64_t output) const { return output / (outputs / groups); }
-  Storage activationLimbs() const { return recentre(activationRange); }
-  int64_t limbProducts() const { return activationLimbs().bytes * weightLimbs(weightRange); }
-  int64_t powers() const { return activationLimbs().bytes + weightLimbs(weightRange) - 1; }
 
   /// The static weights of one output and one input of its group start at
   /// `firstWeight(output) + input·inputStride()`.
@@ -38,6 +34,22 @@ struct Sum {
   int64_t inputStride() const { return (kind == Kind::Conv ? 1 : outputs / groups) * taps(); }
 
   AxisPhases phases(ops::Axis axis) const;
+};
+
+/// Nothing for an operator that is not a sum.
+std::optional<SumShape> sumShapeOf(mlir::Operation *op);
+
+/// A sum with the ranges of its factors, and the limbs that those are cut into.
+struct Sum : SumShape {
+  /// Reads every static weight.
+  explicit Sum(const SumShape &shape);
+
+  Interval activationRange; ///< With 0 counted in if the sum is padded.
+  Interval weightRange;
+
+  Storage activationLimbs() const { return recentre(activationRange); }
+  int64_t limbProducts() const { return activationLimbs().bytes * weightLimbs(weightRange); }
+  int64_t powers() const { return activationLimbs().bytes + weightLimbs(weightRange) - 1; }
 
   /// The most that each power's sum can reach, for one output. Only every `pieces`-th input from
   /// `piece` on is counted.
@@ -46,8 +58,6 @@ struct Sum {
   /// takes more accumulators than there are.
   int64_t pieces() const;
 };
-
-std::optional<Sum> sumOf(mlir::Operation *op);
 
 /// How a sum meets the tile loop.
 struct Arrangement {

@@ -13,10 +13,13 @@ class TiledSum {
 public:
   TiledSum(Tensors &tensors, mlir::Operation *op, int64_t number, const Machine &machine)
       : tensors(tensors), program(tensors.program), op(op), number(number), machine(machine),
-        sum(sumOf(op).value_or(Sum())), pieces(sum.pieces()), limbs(sum.activationLimbs()) {}
+        sum(sumShapeOf(op).value_or(SumShape())), pieces(sum.pieces()),
+        limbs(sum.activationLimbs()) {}
 
   /// For a gram.
   Term positions;
+
+  int64_t inputs() const { return sum.inputs; }
 
   /// Adds the kernel. `epilogue` fills its body, and gets the sum through `sumAt`.
   ir::KernelOp build(const std::string &label, Sides sides, int64_t channels, int64_t shuffle,
@@ -329,8 +332,7 @@ mlir::Value buildTiledGram(Tensors &tensors, mlir::Operation *op, int64_t kernel
   TiledSum sum(tensors, op, kernel, machine);
   sum.positions = positions;
   mlir::Value result = op->getResult(0), buffer;
-  Sides sides{ceilDivide(positions, sumOf(op).value_or(Sum()).inputs),
-              tensors.sides.at(result).width};
+  Sides sides{ceilDivide(positions, sum.inputs()), tensors.sides.at(result).width};
   int64_t channels = ir::channelsOf(result);
   sum.build(labelOf(result), sides, channels, 1, 1, [&](Elements &body) {
     Term value = body.within(sum.sumAt(body, body.channel), tensors.workingValuesOf(op).working);
