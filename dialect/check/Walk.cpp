@@ -40,8 +40,6 @@ public:
     current = index;
     const Node &node = listing.nodes[index];
     ops::Sides<Recorder> sides = ops::sidesOf(node.op, *this, operands);
-    if (const auto *crop = std::get_if<ops::Crop>(&node.op); crop && !crop->h.scalar)
-      sides.height = record(fixedHeight(crop->h.value));
     Value elements = sides.height * sides.width * listing.tensors[node.firstResult].channels;
     cap(elements, listing.maxElements,
         joinText("the result has {0} elements, and max_elems is {1}", kRaiseMaxElems));
@@ -65,6 +63,7 @@ public:
     return planning ? min(literal(listing.scalars[scalar].range.hi), room)
                     : argument(Operation::Scalar, scalar);
   }
+  Value fixedHeight(int64_t rows) { return record(waiops::fixedHeight(rows)); }
 
   void formsSide(Value side, std::string_view message) { cap(side, ops::kMaxSide, message); }
   void formsElements(Value count, std::string_view message) {
@@ -146,13 +145,10 @@ void recordInputs(const Listing &listing, fb::SignatureT &signature) {
   }
 }
 
-/// A decode's; or none, in the load-time plan.
-using Scalars = std::optional<std::span<const int64_t>>;
-
 /// Walks some operators from the `first`, adds their results to `shapes`, and gives the next. One
 /// table for the whole graph could take a hundred times the file's size.
 Result<size_t> walkStretch(const Listing &listing, size_t first, std::vector<Shape> &shapes,
-                           Scalars scalars) {
+                           WalkedScalars scalars) {
   constexpr size_t kMostOperandsAndResults = 1 << 14;
   fb::SignatureT signature;
   signature.shapes = std::make_unique<fb::ShapeTableT>();
@@ -184,15 +180,6 @@ Result<size_t> walkStretch(const Listing &listing, size_t first, std::vector<Sha
   return index;
 }
 
-/// Adds the operators' results to the shapes of the inputs.
-Result<std::vector<Shape>> walkNodes(const Listing &listing, std::vector<Shape> shapes,
-                                     Scalars scalars) {
-  for (size_t next = 0; next < listing.nodes.size();) {
-    WAIOPS_ASSIGN(next, walkStretch(listing, next, shapes, scalars));
-  }
-  return shapes;
-}
-
 } // namespace
 
 fb::SignatureT declaredSignature(const Listing &listing) {
@@ -220,9 +207,12 @@ fb::SignatureT declaredSignature(const Listing &listing) {
   return signature;
 }
 
-Result<std::vector<Shape>> walkedShapes(const Listing &listing, std::vector<Shape> inputs,
-                                        std::span<const int64_t> scalars) {
-  return walkNodes(listing, std::move(inputs), scalars);
+Result<std::vector<Shape>> walkedShapes(const Listing &listing, std::vector<Shape> shapes,
+                                        WalkedScalars scalars) {
+  for (size_t next = 0; next < listing.nodes.size();) {
+    WAIOPS_ASSIGN(next, walkStretch(listing, next, shapes, scalars));
+  }
+  return shapes;
 }
 
 Result<std::vector<Shape>> plannedShapes(const Listing &listing) {
@@ -235,7 +225,7 @@ Result<std::vector<Shape>> plannedShapes(const Listing &listing) {
     shapes.push_back({input->channels, input->max_height, input->max_width});
     WAIOPS_TRY(checkInputShape(declared, shapes.size() - 1, shapes.back()));
   }
-  return walkNodes(listing, std::move(shapes), std::nullopt);
+  return walkedShapes(listing, std::move(shapes), std::nullopt);
 }
 
 Walk::Walk(const Listing &listing) : recorded(declaredSignature(listing)) {

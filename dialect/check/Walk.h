@@ -37,10 +37,13 @@ private:
 /// A signature with no shape table, and so with no sides for its outputs and next states.
 fb::SignatureT declaredSignature(const Listing &listing);
 
-/// Step 3 of a decode, without a table for the whole graph. `inputs` counts state inputs. Gives
-/// every tensor's shape.
-Result<std::vector<Shape>> walkedShapes(const Listing &listing, std::vector<Shape> inputs,
-                                        std::span<const int64_t> scalars);
+/// A decode's; or none, in the load-time plan.
+using WalkedScalars = std::optional<std::span<const int64_t>>;
+
+/// Step 3 of a decode, without a table for the whole graph. Takes the shapes of the inputs, state
+/// inputs too, and gives every tensor's.
+Result<std::vector<Shape>> walkedShapes(const Listing &listing, std::vector<Shape> shapes,
+                                        WalkedScalars scalars);
 
 /// Every tensor's shape in the load-time plan (SPEC §5 step 7); none without declared sides. A
 /// failure is worded as a decode's.

@@ -26,7 +26,11 @@ def ProgramOp : KernelLayerOp<"program", [IsolatedFromAbove, NoTerminator, Singl
 }
 
 def SizeOp : KernelLayerOp<"size", [Pure]> {
-  let summary = "an input's `height` or `width`, a `scalar`, or the device's compute `units`";
+  let summary = "a number that comes with each decode";
+  let description = [{
+    `kind` is the `height` or the `width` of input number `index`; the `scalar` of that number; the
+    device's compute `units`; or a crop's `fixed` height of `index` rows, which a band may shorten.
+  }];
   let arguments = (ins StrAttr:$kind, I64Attr:$index, DenseI64ArrayAttr:$range);
   let results = (outs I64:$result);
   let assemblyFormat = "$kind $index `in` $range attr-dict";

@@ -36,10 +36,17 @@ struct Concat {
   }
 
   template <class A> Val<A> element(A &a, int, Point<A> at) const {
+    return join(a, at, [&](int operand, Point<A> there) { return a.read(operand, there); });
+  }
+
+  /// `read` gives an element of an operand.
+  template <class A> Val<A> join(A &a, Point<A> at, auto read) const {
+    // An operand that is not the one taken is still read at adjacent channels, so that a kernel
+    // can fetch whole words.
     auto from = [&](int operand) {
-      Val<A> first = a.literal(starts[operand]), last = a.literal(starts[operand + 1] - 1);
-      Val<A> channel = clamp(a, at.channel, first, last) - starts[operand];
-      return a.read(operand, Point<A>{channel, at.row, at.column});
+      int64_t count = starts[operand + 1] - starts[operand];
+      Val<A> ahead = at.channel + (count - starts[operand] % count) % count;
+      return read(operand, Point<A>{a.remainder(ahead, a.literal(count)), at.row, at.column});
     };
     Val<A> value = from(0);
     for (int operand = 1; operand < operands(); ++operand) {
@@ -60,7 +67,7 @@ struct Take : Pointwise<1> {
   }
 
   int64_t connect(Wiring &w) {
-    int64_t highest = indices.hullWithZero().hi;
+    int64_t highest = indices.range().hi;
     w.require(highest < w.channels[0], "indices has ", highest, ", and must be below the ",
               w.channels[0], " channels of the operand");
     return indices.size();

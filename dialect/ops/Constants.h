@@ -51,19 +51,20 @@ public:
     }
   }
 
-  /// The smallest interval that holds 0 and every entry.
-  Interval hullWithZero() const {
-    Interval all;
-    for (int64_t index = 0; index < count; ++index) {
+  /// The smallest interval that holds every entry; [0, 0] if there is none.
+  Interval range() const {
+    Interval all = empty() ? Interval{} : Interval{(*this)[0], (*this)[0]};
+    for (int64_t index = 1; index < count; ++index) {
       int64_t entry = (*this)[index];
       all = hull(all, {entry, entry});
     }
     return all;
   }
+  Interval hullWithZero() const { return hull(range(), {}); }
 
   /// The fewest bytes, of 1, 2, 4 or 8, that hold each entry.
   int narrowestBytes() const {
-    Interval all = hullWithZero();
+    Interval all = range();
     if (Interval::of<int8_t>().contains(all))
       return 1;
     if (Interval::of<int16_t>().contains(all))

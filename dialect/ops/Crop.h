@@ -32,7 +32,7 @@ struct Crop : PlaneMove {
       s.requireAtMost(length, room,
                       byAxis(axis, "h is {0}, and must be at most the height less y, which is {1}",
                              "w is {0}, and must be at most the width less x, which is {1}"));
-      return length;
+      return axis == Rows && !count.scalar ? s.fixedHeight(count.value) : length;
     });
   }
 

@@ -52,6 +52,7 @@ concept Evaluator = requires(A a, Val<A> x, typename A::Bool test, int64_t numbe
   a.quotient(x, x), a.remainder(x, x);   // of n >= 0 by d >= 1
   a.isqrt(x);                            // of x >= 0
   a.roundingShift(x, x, Round::HalfUp);  // R(n, 2^shift); ops::roundingShift is the definition
+  a.saturate(x, Interval{});             // ops::clamp is the definition
 
   a.less(x, x), a.equal(x, x), a.both(test, test), a.either(test, test), a.negate(test);
   a.select(test, x, x);
@@ -63,12 +64,19 @@ concept Evaluator = requires(A a, Val<A> x, typename A::Bool test, int64_t numbe
   a.lookup(list, x);
   a.statistic(index, x, x); // at a channel and a column
 
+  // Whether x·y is sure to fit 64 bits. A rule may then take a shorter way to the same value.
+  { a.knowsProductFits(x, x) } -> std::same_as<bool>;
+
   // Promises, which return their argument and add to what is known of it. Kernels are narrowed by
   // them, and the interpreter checks them under --check-bounds.
   a.within(x, Interval{});
   a.working(x); // in the hull of 0 and the operator's bounds and working values, products aside
   a.product(x); // in the hull of 0 and its products (SPEC §3)
 };
+
+template <class A> Val<A> clamp(A &a, Val<A> x, Val<A> lo, Val<A> hi) {
+  return a.min(a.max(x, lo), hi);
+}
 
 /// The shape rule is generic in the same way, over the kind of size `S::Value`:
 ///
@@ -87,6 +95,7 @@ concept Sizer = requires(S s, Val<S> x, int64_t number, int index, std::string_v
   x + x, x - x, x * x, x + number, x - number, x * number;
   s.min(x, x), s.max(x, x), s.floorDivide(x, number), s.modulo(x, number);
   s.cropStart(index), s.cropLength(index, x); // from a scalar; `x` is the room left (SPEC §5.7)
+  s.fixedHeight(number);                      // that number of rows, of which a band may have fewer
   s.formsSide(x, message), s.formsElements(x, message);          // too_large
   s.requireAtMost(x, x, message), s.requireEqual(x, x, message); // geometry_mismatch
 };

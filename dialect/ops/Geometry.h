@@ -47,10 +47,6 @@ template <class A> Val<A> sideOf(A &a, int operand, Axis axis) {
   return axis == Rows ? a.height(operand) : a.width(operand);
 }
 
-template <class A> Val<A> clamp(A &a, Val<A> x, Val<A> lo, Val<A> hi) {
-  return a.min(a.max(x, lo), hi);
-}
-
 /// The position along an axis of the first operand that is nearest to `position`.
 template <class A> Val<A> nearest(A &a, Axis axis, Val<A> position) {
   Val<A> zero = a.literal(0);

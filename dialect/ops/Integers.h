@@ -34,6 +34,9 @@ template <class Self, class Number> struct Integers {
   Value roundingShift(Value n, Value shift, Round round) {
     return ops::roundingShift(self(), n, shift, round);
   }
+  Value saturate(Value x, Interval limits) {
+    return clamp(self(), x, self().literal(limits.lo), self().literal(limits.hi));
+  }
 
   bool less(Value x, Value y) const { return x < y; }
   bool equal(Value x, Value y) const { return x == y; }
@@ -44,6 +47,8 @@ template <class Self, class Number> struct Integers {
 
   Value lookup(const Constants &list, Value index) { return self().literal(list[int64_t(index)]); }
   Value within(Value x, Interval) const { return x; }
+  /// So the interpreter takes no short cut, and is a check on those of the kernels.
+  bool knowsProductFits(Value, Value) const { return false; }
 
 protected:
   Self &self() { return static_cast<Self &>(*this); }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/ops/Interval.h"
+#include "runtime/core/ElementCap.h"
 
 namespace waiops::ops {
 
@@ -15,7 +16,7 @@ inline constexpr Interval kNonNegative{0, kLargest};
 inline constexpr Interval kPositive{1, kLargest};
 
 // SPEC §2 and §4.
-inline constexpr Interval kMaxElementsRange{1, int64_t{1} << 32};
+inline constexpr Interval kMaxElementsRange{1, kHighestMaxElems};
 inline constexpr Interval kNameBytesRange{1, 256};
 inline constexpr Interval kStateScaleRange{1, 65536};
 inline constexpr Interval kChannelsRange{1, kMaxChannels};

@@ -68,9 +68,25 @@ struct Rescale : Scaling {
 struct Leaky : Scaling {
   static constexpr std::string_view kName = "leaky";
 
+  /// Whether every slope is from 0 to 1, with a multiplier of 32 bits.
+  bool isGentle = false;
+
   Fields fields() {
     return {required("mul", &mul).working(), optional("shift", &shift, kShiftRange),
             roundField(round)};
+  }
+
+  int64_t connect(Wiring &w) {
+    int64_t channels = Scaling::connect(w);
+    auto entry = [](const Constants &list, int64_t channel) {
+      return list.empty() ? 0 : list[std::min(channel, list.size() - 1)];
+    };
+    isGentle = true;
+    for (int64_t channel = 0; channel < std::max(mul.size(), shift.size()); ++channel) {
+      Interval slopes{0, std::min<int64_t>(INT32_MAX, int64_t{1} << entry(shift, channel))};
+      isGentle = isGentle && slopes.contains(entry(mul, channel));
+    }
+    return channels;
   }
 
   template <class B> void bound(B &b) const {
@@ -88,10 +104,13 @@ struct Leaky : Scaling {
   }
 
   template <class A> Val<A> element(A &a, int, Point<A> at) const {
-    Val<A> x = a.read(0, at), zero = a.literal(0);
+    Val<A> x = a.read(0, at), factor = perChannel(a, mul, at.channel);
+    // The scaled value is then the greater exactly when x is negative.
+    if (isGentle && a.knowsProductFits(x, factor))
+      return a.max(x, shifted(a, at.channel, x * factor));
+    Val<A> zero = a.literal(0);
     Val<A> negative = a.min(x, zero); // the product of a positive x could pass 64 bits
-    Val<A> product = a.product(negative * perChannel(a, mul, at.channel));
-    Val<A> scaled = a.working(shifted(a, at.channel, product));
+    Val<A> scaled = a.working(shifted(a, at.channel, a.product(negative * factor)));
     return a.working(a.select(a.less(x, zero), scaled, x));
   }
 };

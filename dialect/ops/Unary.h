@@ -65,8 +65,9 @@ struct Clamp : Rising<Clamp> {
   }
 
   template <class A> Val<A> scalar(A &a, Val<A> x) const {
-    Val<A> raised = lo ? a.max(x, a.literal(*lo)) : x;
-    return hi ? a.min(raised, a.literal(*hi)) : raised;
+    if (lo && hi)
+      return a.saturate(x, {*lo, *hi});
+    return lo ? a.max(x, a.literal(*lo)) : hi ? a.min(x, a.literal(*hi)) : x;
   }
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/files/Array.h"
+#include "runtime/core/ElementCap.h"
 #include "runtime/core/Status.h"
 
 #include <functional>
@@ -38,7 +39,7 @@ struct Picture {
 
 struct PictureOptions {
   /// More, without alpha, is a TooLarge refusal with no site.
-  int64_t maxElements = int64_t{1} << 32;
+  int64_t maxElements = kHighestMaxElems;
   bool ignoreOrientation = false;
   /// May refuse the shape, without alpha, before any pixel is read.
   std::function<Status(Shape)> admit = [](Shape) { return ok(); };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/ops/Interval.h"
+#include "runtime/core/ElementCap.h"
 
 #include <functional>
 #include <string>
@@ -28,7 +29,7 @@ struct TensorSpec {
 /// What reading and writing need to know of a model beyond one tensor.
 struct FileContext {
   std::string_view meta; ///< The graph's, as JSON. It lasts as long as the model's interface.
-  int64_t maxElements = int64_t{1} << 32;
+  int64_t maxElements = kHighestMaxElems;
   std::function<void(const std::string &)> warn = [](const std::string &) {};
 };
 

@@ -77,11 +77,7 @@ private:
       std::vector<Sides> operands;
       for (mlir::Value operand : op.getOperands())
         operands.push_back(tensors.sides.at(operand));
-      ops::Operator rules = ir::rulesOf(&op);
-      Sides sides = ops::sidesOf<Sizes>(rules, sizes, operands);
-      // A band may shorten a fixed height too.
-      if (const auto *crop = std::get_if<ops::Crop>(&rules); crop && !crop->h.scalar)
-        sides.height = sizes.size("fixed", crop->h.value, {1, crop->h.value});
+      Sides sides = ops::sidesOf<Sizes>(ir::rulesOf(&op), sizes, operands);
       for (mlir::Value result : op.getResults())
         tensors.sides[result] = {sizes.within(sides.height, ops::kSideRange),
                                  sizes.within(sides.width, ops::kSideRange)};

@@ -69,45 +69,18 @@ Term Elements::compute(mlir::OpResult tensor, Point at) {
 }
 
 Term Elements::byRule(mlir::OpResult tensor, Point at) {
-  ops::Operator rules = ir::rulesOf(current);
-  if (auto *rectifier = std::get_if<ops::Leaky>(&rules))
-    return leaky(*rectifier, at);
-  if (auto *limits = std::get_if<ops::Clamp>(&rules); limits && limits->lo && limits->hi)
-    return saturate(read(0, at), {*limits->lo, *limits->hi});
-  auto bufferOf = [&](mlir::Value part) { return tensors.buffers.lookup(part); };
-  if (std::holds_alternative<ops::Concat>(rules) && llvm::all_of(current->getOperands(), bufferOf))
-    return join(llvm::map_to_vector(current->getOperands(), bufferOf), at);
   auto result = int(tensor.getResultNumber());
-  return std::visit([&](const auto &op) { return op.element(*this, result, at); }, rules);
+  return std::visit([&](const auto &op) { return op.element(*this, result, at); },
+                    ir::rulesOf(current));
 }
 
-/// With a slope from 0 to 1, the scaled value is the greater exactly when x is negative.
-Term Elements::leaky(const ops::Leaky &rules, Point at) {
-  Term x = read(0, at);
-  Term mul = ops::perChannel(*this, rules.mul, at.channel);
-  Term shift = ops::perChannel(*this, rules.shift, at.channel);
-  auto gentle = [](Interval slope, Interval bits) {
-    return slope.lo >= 0 && slope.hi <= std::min<int64_t>(INT32_MAX, int64_t(1) << bits.lo);
-  };
-  if (Range::all(gentle, mul.range(), shift.range()) &&
-      (x * mul).range().hull() != Range().hull() && rules.round != ops::Round::Double)
-    return max(x, roundingShift(x * mul, shift, rules.round));
-  return rules.element(*this, 0, at);
-}
-
-/// As concat's rule, except that a part is read at adjacent channels also where it is not the one
-/// taken, which lets a thread fetch whole words.
 Term Elements::join(llvm::ArrayRef<mlir::Value> buffers, Point at) {
-  Term value;
-  int64_t start = 0;
-  for (mlir::Value buffer : buffers) {
-    auto count = int64_t(ir::bufferOf(buffer).getChannels());
-    Term wrapped = (at.channel + (roundUp(start, count) - start)) % count;
-    Term element = read(buffer, wrapped, at.row, at.column);
-    value = start == 0 ? element : select(less(at.channel, literal(start)), value, element);
-    start += count;
-  }
-  return value;
+  ops::Concat concat{.starts = {0}};
+  for (mlir::Value buffer : buffers)
+    concat.starts.push_back(concat.starts.back() + int64_t(ir::bufferOf(buffer).getChannels()));
+  return concat.join(*this, at, [&](int part, Point there) {
+    return read(buffers[part], there.channel, there.row, there.column);
+  });
 }
 
 Term Elements::termAt(mlir::Operation *op, int index, Point at, Term statisticColumn) {

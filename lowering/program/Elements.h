@@ -62,7 +62,6 @@ public:
 private:
   Term compute(mlir::OpResult tensor, Point at);
   Term byRule(mlir::OpResult tensor, Point at);
-  Term leaky(const ops::Leaky &rules, Point at);
 
   Tensors &tensors;
   int64_t kernel;

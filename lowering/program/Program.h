@@ -23,6 +23,7 @@ public:
   Term modulo(Term n, int64_t d) { return n - floorDivide(n, d) * d; }
   Term cropStart(int index) { return scalars[index]; }
   Term cropLength(int index, Term) { return scalars[index]; }
+  Term fixedHeight(int64_t rows) { return size("fixed", rows, {1, rows}); }
   void formsSide(Term, std::string_view) {}
   void formsElements(Term, std::string_view) {}
   void requireAtMost(Term, Term, std::string_view) {}

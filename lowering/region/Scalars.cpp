@@ -22,13 +22,6 @@ bool isPowerOfTwo(Interval x) {
   return x.lo == x.hi && x.lo > 0 && std::has_single_bit(uint64_t(x.lo));
 }
 
-Interval intervalOf(const ops::Constants &list) {
-  Interval result{list[0], list[0]};
-  for (int64_t i = 1; i < list.size(); ++i)
-    result = hull(result, {list[i], list[i]});
-  return result;
-}
-
 } // namespace
 
 Scalars::Scalars(mlir::Block *block, mlir::Location location)
@@ -108,6 +101,11 @@ Term Scalars::within(Term x, const Range &range) {
               [&] { return ir::AssumeOp::create(ops, where, ops.getI64Type(), x.value, pairs); });
 }
 
+bool Scalars::knowsProductFits(Term a, Term b) {
+  // A result that may wrap has every integer for its range.
+  return apply(Binary::Multiply, a.range(), b.range()).hull() != Range().hull();
+}
+
 std::optional<Term> Scalars::simplify(Binary kind, Term a, Term b) {
   const Range &left = a.range(), &right = b.range();
   std::optional<int64_t> number = right.constant();
@@ -153,8 +151,7 @@ std::optional<Term> Scalars::simplify(Binary kind, Term a, Term b) {
 Term Scalars::binary(Binary kind, Term a, Term b) {
   if (isCommutative(kind) && a.range().isKnown())
     std::swap(a, b);
-  Range range = Range::map([kind](Interval x, Interval y) { return apply(kind, x, y); }, a.range(),
-                           b.range());
+  Range range = apply(kind, a.range(), b.range());
   mlir::Type type = a.value.getType();
   if (type.isInteger(1) && kind == Binary::Or && b.range().constant() == 1)
     return b;
@@ -267,7 +264,7 @@ Term Scalars::lookup(const ops::Constants &list, Term index) {
       value = list[value];
     return perColumn(values);
   }
-  Range range = intervalOf(list);
+  Range range = list.range();
   if (range.isKnown())
     return literal(list[0]);
 

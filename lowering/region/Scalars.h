@@ -47,6 +47,7 @@ public:
   /// Adds an argument to the block.
   Term argument(const Range &range);
   Term within(Term x, const Range &range);
+  bool knowsProductFits(Term a, Term b);
 
   Term binary(Binary kind, Term a, Term b);
   Term min(Term a, Term b) { return binary(Binary::Min, a, b); }
@@ -56,7 +57,7 @@ public:
   Term shiftRight(Term x, Term bits) { return binary(Binary::ShiftRight, x, bits); }
   Term quotient(Term n, Term d) { return binary(Binary::Quotient, n, d); }
   Term remainder(Term n, Term d) { return binary(Binary::Remainder, n, d); }
-  Term clamp(Term x, Term lo, Term hi) { return min(max(x, lo), hi); }
+  Term clamp(Term x, Term lo, Term hi) { return ops::clamp(*this, x, lo, hi); }
   /// As `clamp`, in the form that is cheapest after a rescale.
   Term saturate(Term x, Interval limits);
   Term isqrt(Term x);

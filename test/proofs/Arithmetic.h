@@ -52,6 +52,11 @@ public:
   Term remainder(const Term &n, const Term &d);
   Term isqrt(const Term &x);
   Term roundingShift(const Term &n, const Term &shift, ops::Round round);
+  Term saturate(const Term &x, Interval limits) {
+    return ops::clamp(*this, x, literal(limits.lo), literal(limits.hi));
+  }
+  /// KernelProofs has the short cuts, as kernels take them.
+  bool knowsProductFits(const Term &, const Term &) const { return false; }
 
   Bool less(const Term &x, const Term &y) { return x.value < y.value; }
   Bool equal(const Term &x, const Term &y) { return x.value == y.value; }

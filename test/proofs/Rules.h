@@ -27,6 +27,7 @@ public:
   Term cropLength(int index, const Term &room) {
     return scalars.empty() ? min(literal(kScalarRange.hi), room) : term(scalars[index].value);
   }
+  Term fixedHeight(int64_t rows) { return literal(rows); }
   void formsSide(const Term &x, std::string_view) { formedSides.push_back(x); }
   void formsElements(const Term &x, std::string_view) { formedElements.push_back(x); }
   void requireAtMost(const Term &x, const Term &y, std::string_view) { prover.assume(!less(y, x)); }
