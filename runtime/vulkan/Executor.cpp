@@ -32,6 +32,12 @@ uint64_t sumOf(const std::vector<uint64_t> &bytes) {
   return std::reduce(bytes.begin(), bytes.end());
 }
 
+void recordCopy(Submission &submission, Region from, Region to, Haul part) {
+  from.offsetBytes += part.first;
+  to.offsetBytes += part.first;
+  submission.copy(from, to, part.bytes());
+}
+
 } // namespace
 
 Executor::Executor(const Program &program, const ExecutorOptions &options)
@@ -113,53 +119,64 @@ Status Executor::recordConversion(Recording &recording, Result<ConversionKernel>
   return ok();
 }
 
-Status Executor::recordInputs(Recording &recording, const std::vector<Attachment> &inputs) {
-  Submission &submission = recording.submission;
+Status Executor::recordOpening(Submission &submission) {
+  if (options.poison)
+    recordPoison(submission);
   if (checksInputs) {
-    std::array<uint64_t, 1> bytes{inputs.size() * sizeof kNoStray};
+    std::array<uint64_t, 1> bytes{plan->inputBytes.size() * sizeof kNoStray};
     WAIOPS_TRY(strays.resize(bytes));
     WAIOPS_TRY(straysRead.resize(bytes));
     submission.fill(strays[0], kNoStray);
     submission.fullBarrier();
   }
+  return ok();
+}
+
+Status Executor::recordInputs(Recording &recording, const std::vector<Attachment> &inputs,
+                              Haul haul) {
   bool moved = false;
-  for (size_t number = 0; number < inputs.size(); ++number) {
-    if (!routes.needsMoving(number))
+  uint64_t start = 0;
+  for (size_t number = 0; number < inputs.size(); start += plan->inputBytes[number++]) {
+    Haul part = haul.within(start, plan->inputBytes[number]);
+    if (part.bytes() == 0 || !routes.needsMoving(number))
       continue;
     Destination way = routes.destinationOf(number, inputs[number]);
     const Region &from = regionOf(inputs[number], uploads, number), &to = buffers[way.buffer];
     if (inputs[number].needsNoConversion(way.bytes))
-      submission.copy(from, to, plan->inputBytes[number]);
-    else
+      recordCopy(recording.submission, from, to, part);
+    else if (part.first == 0)
       WAIOPS_TRY(
           recordConversion(recording, conversionOfInput(inputs[number], way, number), from, to));
     moved = true;
   }
   if (moved)
-    submission.fullBarrier();
+    recording.submission.fullBarrier();
   return ok();
 }
 
-Status Executor::recordOutputs(Recording &recording, const std::vector<Attachment> &outputs) {
+Status Executor::recordOutputs(Recording &recording, const std::vector<Attachment> &outputs,
+                               const Leg &leg) {
   Submission &submission = recording.submission;
   bool waited = false;
   auto waitOnce = [&] {
     if (!std::exchange(waited, true))
       submission.fullBarrier();
   };
-  for (size_t number = 0; number < outputs.size(); ++number) {
-    if (!routes.needsMoving(program.variant.inputs.size() + number))
+  uint64_t start = 0;
+  for (size_t number = 0; number < outputs.size(); start += plan->outputBytes[number++]) {
+    Haul part = leg.outputs.within(start, plan->outputBytes[number]);
+    if (part.bytes() == 0 || !routes.needsMoving(program.variant.inputs.size() + number))
       continue;
     waitOnce();
     const fb::PortT &port = *program.variant.outputs[number];
     const Region &from = buffers[port.buffer], &to = regionOf(outputs[number], readbacks, number);
     if (outputs[number].needsNoConversion(port.element_bytes))
-      submission.copy(from, to, plan->outputBytes[number]);
-    else
+      recordCopy(submission, from, to, part);
+    else if (part.first == 0)
       WAIOPS_TRY(recordConversion(
           recording, conversionFromPort(port.element_bytes, outputs[number]), from, to));
   }
-  if (checksInputs) {
+  if (leg.closes && checksInputs) {
     waitOnce();
     submission.copy(strays[0], straysRead[0], strays[0].bytes);
   }
@@ -178,13 +195,11 @@ Status Executor::record(Recording &recording, const Attachments &attachments, co
   Submission &submission = recording.submission;
   WAIOPS_TRY(submission.begin());
   recording.pipelines.clear();
-  if (leg.opens) {
-    if (options.poison)
-      recordPoison(submission);
-    WAIOPS_TRY(recordInputs(recording, attachments.inputs));
-  } else {
+  if (leg.opens)
+    WAIOPS_TRY(recordOpening(submission));
+  else
     submission.fullBarrier();
-  }
+  WAIOPS_TRY(recordInputs(recording, attachments.inputs, leg.inputs));
   for (const Slice &slice : leg.slices) {
     std::vector<fb::Binding> bindings;
     for (const fb::Binding &binding : program.dispatchOf(*slice.planned).bindings)
@@ -192,8 +207,7 @@ Status Executor::record(Recording &recording, const Attachments &attachments, co
                             binding.written());
     WAIOPS_TRY(program.record(recording, slice, bindings, buffers));
   }
-  if (leg.closes)
-    WAIOPS_TRY(recordOutputs(recording, attachments.outputs));
+  WAIOPS_TRY(recordOutputs(recording, attachments.outputs, leg));
   return submission.end();
 }
 
@@ -223,7 +237,7 @@ Status Executor::startBrief(const Attachments &attachments) {
     found->attachments.reset();
     route(attachments, false);
     std::vector<PlannedDispatch> dispatches = dispatchesUntil(fb::Stage::Export);
-    Leg whole{.opens = true, .closes = true};
+    Leg whole{true, true, Haul::everything(), Haul::everything()};
     for (const PlannedDispatch &planned : dispatches)
       whole.slices.push_back({&planned});
     WAIOPS_TRY(record(*found, attachments, whole));

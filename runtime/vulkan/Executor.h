@@ -37,8 +37,11 @@ private:
   Status wait(const Progress &progress);
 
   void recordPoison(Submission &submission);
-  Status recordInputs(Recording &recording, const std::vector<Attachment> &inputs);
-  Status recordOutputs(Recording &recording, const std::vector<Attachment> &outputs);
+  Status recordOpening(Submission &submission);
+  /// A port that needs a conversion is moved whole, with its first byte.
+  Status recordInputs(Recording &recording, const std::vector<Attachment> &inputs, Haul haul);
+  Status recordOutputs(Recording &recording, const std::vector<Attachment> &outputs,
+                       const Leg &leg);
   Status recordConversion(Recording &recording, Result<ConversionKernel> conversion,
                           const Region &from, const Region &to);
 

@@ -21,6 +21,9 @@ constexpr double kThreadSteps = 2e8;
 constexpr uint32_t kMostTiledSlices = 256;
 /// Enough for most tiles to be full.
 constexpr uint32_t kLeastTiledRows = 16;
+/// A copy is cut into whole pages, and into no pieces that would take less than a submission does.
+constexpr uint64_t kCopyGrain = 4 << 10;
+constexpr double kLeastCopiedBytes = 64 << 10;
 /// About how many a compute unit runs side by side, so that fewer would be little quicker.
 constexpr uint32_t kResidentWorkgroups = 8;
 
@@ -147,10 +150,25 @@ Schedule::Schedule(const Pace &pace, std::vector<PlannedDispatch> given, Ends en
     total += pace.guess({&planned});
 }
 
+Haul Schedule::nextHaul(uint64_t &done, uint64_t bytes) const {
+  double most = std::max(pace.budget / timeToCopy(1), kLeastCopiedBytes);
+  uint64_t first = done;
+  done = double(bytes - first) <= most ? bytes : first + uint64_t(most / kCopyGrain) * kCopyGrain;
+  return {first, done};
+}
+
 Leg Schedule::next() {
-  Leg leg{.opens = ends.opening.has_value()};
-  Seconds room = pace.budget - timeToCopy(std::exchange(ends.opening, {}).value_or(0));
-  auto isEmpty = [&] { return !leg.opens && leg.slices.empty(); };
+  Leg leg;
+  bool bringsInputs = ends.opening.has_value();
+  if (ends.opening) {
+    leg.opens = broughtBytes == 0;
+    leg.inputs = nextHaul(broughtBytes, *ends.opening);
+    if (broughtBytes < *ends.opening)
+      return leg;
+    ends.opening.reset();
+  }
+  Seconds room = pace.budget - timeToCopy(leg.inputs.bytes());
+  auto isEmpty = [&] { return !bringsInputs && leg.slices.empty(); };
 
   while (position < dispatches.size()) {
     Slice slice = rest ? *rest : pace.wholeOf(dispatches[position]);
@@ -173,7 +191,10 @@ Leg Schedule::next() {
     rest.reset();
     ++position;
   }
-  leg.closes = ends.closing && (isEmpty() || timeToCopy(*ends.closing) <= room);
+  if (ends.closing && (isEmpty() || timeToCopy(*ends.closing) <= room)) {
+    leg.outputs = nextHaul(takenBytes, *ends.closing);
+    leg.closes = takenBytes == *ends.closing;
+  }
   if (leg.closes)
     ends.closing.reset();
   return leg;

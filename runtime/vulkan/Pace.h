@@ -7,6 +7,7 @@
 
 #include "runtime/core/Backend.h"
 
+#include <algorithm>
 #include <atomic>
 
 namespace waiops::vulkan {
@@ -29,9 +30,24 @@ struct Slice {
   bool startsMidway() const { return ofWorkgroups && first != 0; }
 };
 
+/// The bytes from `first` to before `end`, of the inputs or the outputs laid end to end.
+struct Haul {
+  uint64_t first = 0, end = 0;
+
+  static Haul everything() { return {0, UINT64_MAX}; }
+  uint64_t bytes() const { return end - first; }
+  /// What it has of a port of `count` bytes that starts at `start`, counted from there.
+  Haul within(uint64_t start, uint64_t count) const {
+    return {std::clamp(first, start, start + count) - start,
+            std::clamp(end, start, start + count) - start};
+  }
+};
+
 /// What one submission of a decode holds.
 struct Leg {
-  bool opens = false, closes = false; ///< Whether it brings the inputs, and takes the outputs.
+  bool opens = false;  ///< Whether it brings the first of the inputs.
+  bool closes = false; ///< Whether it takes the last of the outputs.
+  Haul inputs, outputs;
   std::vector<Slice> slices;
 };
 
@@ -88,9 +104,13 @@ public:
   double dealtShare() const { return dealt / total; }
 
 private:
+  /// The next of `bytes`, after the `done` that it adds them to: as many as one leg has time for.
+  Haul nextHaul(uint64_t &done, uint64_t bytes) const;
+
   const Pace &pace;
   std::vector<PlannedDispatch> dispatches;
   Ends ends; ///< Those that are still to come.
+  uint64_t broughtBytes = 0, takenBytes = 0;
   size_t position = 0;
   std::optional<Slice> rest; ///< Of the dispatch at `position`, once that has been cut.
   Seconds dealt{}, total;

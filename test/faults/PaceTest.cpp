@@ -100,12 +100,25 @@ TEST_F(Pacing, FastDispatchesDoNotVouchForASlowOne) {
   EXPECT_EQ(countPastBudget(run(planOf(1'000'000), {0.001, 0.001, 1})), 0);
 }
 
-TEST_F(Pacing, LongCopiesHaveLegsOfTheirOwn) {
-  constexpr uint64_t kLong = uint64_t{1} << 32;
+TEST_F(Pacing, LongCopiesAreCut) {
+  constexpr uint64_t kLong = (uint64_t{1} << 34) + 5;
   Schedule schedule(pace, planOf(10).dispatches, {kLong, kLong});
-  for (size_t slices : {0, 3, 0})
-    EXPECT_EQ(schedule.next().slices.size(), slices);
-  EXPECT_TRUE(schedule.isOver());
+  uint64_t brought = 0, taken = 0;
+  size_t slices = 0;
+  while (!schedule.isOver()) {
+    Leg leg = schedule.next();
+    EXPECT_EQ(leg.opens, brought == 0);
+    EXPECT_EQ(leg.closes, schedule.isOver());
+    EXPECT_LT(leg.inputs.bytes() + leg.outputs.bytes(), 1 << 30);
+    EXPECT_TRUE(leg.inputs.bytes() == 0 || leg.inputs.first == brought);
+    EXPECT_TRUE(leg.outputs.bytes() == 0 || leg.outputs.first == taken);
+    brought += leg.inputs.bytes();
+    slices += leg.slices.size();
+    taken += leg.outputs.bytes();
+    EXPECT_TRUE(slices == 0 || brought == kLong);
+    EXPECT_TRUE(taken == 0 || slices == 3);
+  }
+  EXPECT_EQ(taken, kLong);
 }
 
 /// A variant of one dispatch, whose workgroups are counted and have 100 threads.

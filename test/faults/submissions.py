@@ -62,6 +62,12 @@ class Submissions(FailingTest):
             self.count(model, frames, **FINEST)["most_workgroups"], 8 * os.cpu_count()
         )
 
+    def test_long_copies_are_cut(self):
+        # Pieces of 64 KiB end inside the input and each output.
+        ops = [op("rescale", "x", "y", mul=[1 << 20]), op("rescale", "x", "z", add=[1 << 40])]
+        model = self.write("model.json", graph(ops, 1, outputs=["y", "x", "z"]))
+        self.count(model, self.frames(2, 301, 503, channels=1), **FINEST)
+
     def test_each_dispatch_can_be_cut(self):
         for mode in ("tiled", "wide"):
             low, tall = (
