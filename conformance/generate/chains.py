@@ -54,9 +54,12 @@ for number, name in enumerate("xy"):
     STEPS[f"from-{name}"] = binary("sub", number, reverse=True)
 
 
-def chain(steps: Sequence[str], bits: int) -> Vector:
-    g = Builder(f"chains/{bits}/{','.join(steps)}")
-    latest, _ = (g.input((4, 1, 12), signed(bits)) for _ in "xy")
+def chain(steps: Sequence[str], bits: int, in_epilogue: bool) -> Vector:
+    g = Builder(f"chains/{bits}/{'conv,' * in_epilogue}{','.join(steps)}")
+    channels = 16 if in_epilogue else 4  # enough to fill a tile
+    latest, _ = (g.input((channels, 1, 48 // channels), signed(bits)) for _ in "xy")
+    if in_epilogue:
+        latest = g.requantise(g.conv(latest, channels), signed(bits), gain=1)
     for step in steps:
         latest = STEPS[step](g, latest)
     g.feed()
@@ -68,6 +71,7 @@ def main() -> None:
     parser.add_argument("--length", type=int, default=3)
     parser.add_argument("--bits", type=int, default=9, help="of the inputs")
     parser.add_argument("--steps", nargs="+", choices=STEPS, default=list(STEPS), metavar="STEP")
+    parser.add_argument("--epilogue", action="store_true", help="start with a tiled convolution")
     parser.add_argument("--count", type=int, help="draw this many, instead of writing all")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("-o", "--output", type=Path, required=True)
@@ -81,7 +85,7 @@ def main() -> None:
     with arguments.output.open("w") as output:
         for steps in chains:
             with suppress(Refusal):  # the products of wide inputs may overflow
-                print(text(chain(steps, arguments.bits)), file=output)
+                print(text(chain(steps, arguments.bits, arguments.epilogue)), file=output)
 
 
 if __name__ == "__main__":
