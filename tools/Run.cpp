@@ -58,6 +58,7 @@ static Status run(const Options &options, const Toolchain *toolchain) {
                 loader.loadFile(options.paths[0], [&](const Interface &interface) {
                   return opening.read(options, interface);
                 }));
+  opening.interface->outputs = model->interface.outputs;
   opening.interface->admits = model->interface.admits; // which is quicker for many frames
   FrameFiles &files = *opening.files;
 

@@ -18,7 +18,7 @@ Status refuseUnsizedReductions(const Listing &listing) {
 }
 
 /// Step 7.
-Status plan(Listing &listing) {
+Status planSides(Listing &listing) {
   if (!listing.inputs[0].maxHeight)
     return refuseUnsizedReductions(listing);
 
@@ -36,14 +36,6 @@ Status plan(Listing &listing) {
   return ok();
 }
 
-Result<Profile> certify(Listing &listing, Profile profile, Keep keep) {
-  WAIOPS_TRY(checkFieldRanges(listing));
-  WAIOPS_TRY(checkCounts(listing));
-  WAIOPS_TRY(connectGraph(listing));
-  WAIOPS_TRY(plan(listing));
-  return prove(listing, profile, keep);
-}
-
 } // namespace
 
 Result<DerivedBounds> deriveBounds(const Listing &listing, const Node &node) {
@@ -54,12 +46,15 @@ Result<DerivedBounds> deriveBounds(const Listing &listing, const Node &node) {
 }
 
 Result<Profile> certify(Listing &listing, Profile profile) {
-  return certify(listing, profile, Keep::Channels);
+  WAIOPS_TRY(planGraph(listing));
+  return prove(listing, profile);
 }
 
-Status judge(Listing &listing, Profile profile) {
-  WAIOPS_TRY(certify(listing, profile, Keep::Hulls));
-  return ok();
+Status planGraph(Listing &listing) {
+  WAIOPS_TRY(checkFieldRanges(listing));
+  WAIOPS_TRY(checkCounts(listing));
+  WAIOPS_TRY(connectGraph(listing));
+  return planSides(listing);
 }
 
 } // namespace waiops

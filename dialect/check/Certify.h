@@ -9,8 +9,8 @@ namespace waiops {
 
 /// Fills in all that a listing derives, and gives the narrowest profile that the graph meets.
 Result<Profile> certify(Listing &listing, Profile profile);
-/// The same verdict, in less memory: a tensor may be left with only the hull of its intervals.
-Status judge(Listing &listing, Profile profile);
+/// Steps 4 to 7 of that. They hold the graph to every limit, and leave only the bounds.
+Status planGraph(Listing &listing);
 
 /// Of a node whose operands have their bounds.
 Result<DerivedBounds> deriveBounds(const Listing &listing, const Node &node);

@@ -140,13 +140,13 @@ Status proveStates(const Listing &listing) {
 
 } // namespace
 
-Result<Profile> prove(Listing &listing, Profile asked, Keep keep) {
+Result<Profile> prove(Listing &listing, Profile asked) {
   // A short file can have 256 MiB of intervals. They are kept only for a graph that is accepted.
   constexpr int64_t kMostKeptOnTrial = 1 << 20;
   Prover trial(listing, asked, kMostKeptOnTrial);
   WAIOPS_ASSIGN(Profile narrowest, trial.run());
   WAIOPS_TRY(proveStates(listing));
-  if (keep == Keep::Hulls || trial.keptAll())
+  if (trial.keptAll())
     return narrowest;
   return Prover(listing, asked, ops::kMaxTotalChannels).run();
 }

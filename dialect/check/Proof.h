@@ -8,11 +8,8 @@
 
 namespace waiops {
 
-/// The least that a tensor is left with: an interval for each channel, or the hull of those.
-enum class Keep : uint8_t { Channels, Hulls };
-
 /// Gives each tensor of a planned listing its bounds. The result is the narrowest profile that
 /// they meet.
-Result<Profile> prove(Listing &listing, Profile asked, Keep keep);
+Result<Profile> prove(Listing &listing, Profile asked);
 
 } // namespace waiops

@@ -1,6 +1,9 @@
 #include "dialect/graph/MlirText.h"
 
+#include "dialect/check/Certify.h"
 #include "dialect/check/Refusal.h"
+#include "dialect/graph/MlirOutline.h"
+#include "dialect/graph/MlirTokens.h"
 #include "dialect/ops/Limits.h"
 
 #include <llvm/ADT/CachedHashString.h>
@@ -12,44 +15,7 @@ namespace waiops {
 namespace {
 
 using llvm::isDigit;
-
-bool isOneOf(char byte, std::string_view set) {
-  return std::ranges::any_of(set, [&](char member) { return member == byte; });
-}
-bool isInWord(char byte) { return llvm::isAlnum(byte) || isOneOf(byte, "_$."); }
-bool opens(std::string_view token) { return isOneOf(token[0], "([{<"); }
-bool closes(std::string_view token) { return isOneOf(token[0], ")]}>"); }
-
-/// The length of the token that starts `text`.
-size_t tokenLength(std::string_view text) {
-  size_t end = 1;
-  auto skip = [&](auto belongs) {
-    while (end < text.size() && belongs(text[end]))
-      ++end;
-    return end;
-  };
-  if (text[0] == '"') {
-    while (end < text.size() && text[end] != '"')
-      end += text[end] == '\\' ? 2 : 1;
-    return end + 1;
-  }
-  if (isInWord(text[0]) || text[0] == '@')
-    return skip(isInWord);
-  if (!isOneOf(text[0], "%#!^"))
-    return text.starts_with("->") ? 2 : 1;
-  if (text.size() > 1 && isDigit(text[1]))
-    return skip(isDigit);
-  return skip([](char byte) { return isInWord(byte) || byte == '-'; });
-}
-
-/// Takes a string, a word with its sigil, an arrow or one byte; nothing at the end of the text.
-std::string_view takeToken(std::string_view &text) {
-  while (!text.empty() && (llvm::isSpace(text[0]) || text[0] == 0 || text.starts_with("//")))
-    text.remove_prefix(text[0] == '/' ? std::min(text.size(), text.find_first_of("\r\n")) : 1);
-  std::string_view token = text.substr(0, text.empty() ? 0 : tokenLength(text));
-  text.remove_prefix(token.size());
-  return token;
-}
+using namespace tokens;
 
 /// Parts of MLIR's grammar that no graph needs, and whose cost the size of the text does not bound.
 bool isUnbounded(std::string_view token) {
@@ -135,6 +101,8 @@ constexpr int64_t kEntryInHand = 48; ///< Until its list ends.
 // A text may have as much as the printer could put in as many bytes, or in 16 MiB if that is more.
 // The printer's is densest for a graph at the caps on all its parts, and stays within these.
 constexpr int64_t kLeastBytes = 16 << 20, kMostCostPerByte = 12, kLeastBytesPerUniqued = 16;
+/// At up to this cost, a shorter text can be parsed and then refused within 2 s and 256 MiB.
+constexpr int64_t kMostCostOnTrial = 64 << 20;
 
 /// Follows the brackets of a text, and adds up what parsing it would cost.
 class Scanner {
@@ -163,6 +131,8 @@ public:
     previous = token;
     return checkLimits();
   }
+
+  int64_t cost() const { return spent + cost::kEntryInHand * longestList; }
 
 private:
   /// What a bracket holds is a list of elements, which `,` and `=` divide.
@@ -300,8 +270,7 @@ private:
     if (values > kMostValues)
       return loadRefusal(Code::TooLarge, 5, "the MLIR names more than ", kMostValues,
                          " values, which is the most that a graph can have");
-    if (uniqued > textBytes / kLeastBytesPerUniqued ||
-        spent + cost::kEntryInHand * longestList > textBytes * kMostCostPerByte)
+    if (uniqued > textBytes / kLeastBytesPerUniqued || cost() > textBytes * kMostCostPerByte)
       return loadRefusal(Code::TooLarge, 1, "the MLIR has more operations, attributes and types ",
                          "than a graph of its size can have");
     return ok();
@@ -315,18 +284,28 @@ private:
   Aliases aliases;
 };
 
-} // namespace
-
-Status checkMlirText(std::string_view text) {
-  if (text.starts_with("ML\xefR"))
-    return loadRefusal(Code::Malformed, 1, "it is MLIR bytecode, and must be text");
+/// What parsing the text would cost.
+Result<int64_t> scan(std::string_view text) {
   Scanner scanner(text);
   const char *gap = text.begin();
   for (std::string_view token = takeToken(text), next; !token.empty(); token = next) {
     next = takeToken(text);
     WAIOPS_TRY(scanner.take({std::exchange(gap, token.end()), token.begin()}, token, next));
   }
-  return ok();
+  return scanner.cost();
+}
+
+} // namespace
+
+Status checkMlirText(std::string_view text) {
+  if (text.starts_with("ML\xefR"))
+    return loadRefusal(Code::Malformed, 1, "it is MLIR bytecode, and must be text");
+  WAIOPS_ASSIGN(int64_t cost, scan(text));
+  if (cost <= kMostCostOnTrial || std::ssize(text) >= kLeastBytes)
+    return ok();
+  ListStorage lists;
+  WAIOPS_ASSIGN(Listing outline, readMlirOutline(text, lists));
+  return planGraph(outline);
 }
 
 } // namespace waiops

@@ -5,7 +5,8 @@
 
 namespace waiops {
 
-/// Refuses what would exhaust the parser's stack, or cost it more than a graph of that size can.
+/// Refuses what would exhaust the parser's stack, or cost it more than a graph of that size can. A
+/// short text that would cost it much is first held to a graph's limits, by way of its outline.
 Status checkMlirText(std::string_view text);
 
 } // namespace waiops

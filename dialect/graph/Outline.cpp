@@ -5,10 +5,10 @@
 
 namespace waiops {
 
-Result<std::shared_ptr<const Outline>> Outline::read(std::string_view bytes, Profile profile) try {
+Result<std::shared_ptr<const Outline>> Outline::read(std::string_view bytes) try {
   auto outline = std::make_shared<Outline>();
   WAIOPS_ASSIGN(outline->listing, readListing(bytes, outline->lists));
-  WAIOPS_TRY(judge(outline->listing, profile));
+  WAIOPS_TRY(planGraph(outline->listing));
   outline->declared = std::make_shared<fb::SignatureT>(declaredSignature(outline->listing));
   return {std::move(outline)};
 } catch (const std::bad_alloc &) {

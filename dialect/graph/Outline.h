@@ -2,19 +2,18 @@
 #pragma once
 
 #include "dialect/graph/Reader.h"
-#include "dialect/ops/Profile.h"
 #include "runtime/core/Signature.h"
 
 namespace waiops {
 
-/// It has no IR, no shape table and no interval for each channel, any of which can take many times
-/// the size of the file.
+/// It has no IR, no shape table and no bounds, any of which can take many times the size of the
+/// file.
 class Outline {
 public:
-  /// Refuses what Graph::load does. `bytes` must outlive every call of `admits`.
-  static Result<std::shared_ptr<const Outline>> read(std::string_view bytes, Profile profile);
+  /// Refuses what Graph::load does before step 8. `bytes` must outlive every call of `admits`.
+  static Result<std::shared_ptr<const Outline>> read(std::string_view bytes);
 
-  /// As declaredSignature.
+  /// As declaredSignature. An output may be any integer.
   std::shared_ptr<const fb::SignatureT> signature() const { return declared; }
   /// Steps 1 to 3 of a decode.
   Status admits(const DecodeArguments &arguments) const;

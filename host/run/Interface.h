@@ -41,7 +41,7 @@ private:
 };
 
 /// Hears a model's interface before anything is compiled or put on a device, and may stop that by
-/// failing.
+/// failing. The outputs may not have their bounds yet.
 using Preview = std::function<Status(const Interface &)>;
 
 } // namespace waiops::host

@@ -3,6 +3,7 @@ waiops_add_unit_test(waiops-dialect-tests
           check/RowsTest.cpp
           check/WalkTest.cpp
           graph/LoadTest.cpp
+          graph/MlirOutlineTest.cpp
           graph/PackedTest.cpp
           interpreter/InterpreterTest.cpp
           ops/RoundingTest.cpp

@@ -1,7 +1,9 @@
 #include "test/fuzz/GraphTrial.h"
 
+#include "dialect/check/Certify.h"
 #include "dialect/check/Walk.h"
 #include "dialect/graph/Graph.h"
+#include "dialect/graph/MlirOutline.h"
 #include "dialect/graph/MlirText.h"
 #include "dialect/graph/Outline.h"
 #include "dialect/interpreter/Interpreter.h"
@@ -39,17 +41,29 @@ void interpret(const Graph &graph, const Walk &walk, const Arguments &arguments)
   }
 }
 
+/// What the screening adds for a text that is costly to parse.
+Status planOutline(std::string_view mlir) {
+  ListStorage lists;
+  WAIOPS_ASSIGN(Listing outline, readMlirOutline(mlir, lists));
+  return planGraph(outline);
+}
+
 } // namespace
 
 void screenMlir(std::string_view text) {
-  if (Status status = checkMlirText(text); !status)
+  Status status = checkMlirText(text);
+  if (status)
+    status = planOutline(text);
+  if (!status)
     checkRefusal(status.failure());
 }
 
 void tryGraph(std::string_view file) {
   Result<Graph> graph = Graph::load(file);
-  auto outline = Outline::read(file, Profile::Acc64);
-  expect(verdictOf(outline) == verdictOf(graph), "an outline is refused as its graph is");
+  auto outline = Outline::read(file);
+  bool reachesProof = graph || graph.failure().site == "load:8";
+  expect(reachesProof ? static_cast<bool>(outline) : verdictOf(outline) == verdictOf(graph),
+         "an outline is refused as its graph is before the proof");
   if (!graph)
     return checkRefusal(graph.failure());
 
@@ -58,7 +72,8 @@ void tryGraph(std::string_view file) {
   Graph again = valueOf(
       Graph::load(file.starts_with('{') ? graph->toPacked().bytes : text, graph->profile()));
   expect(again.toJson() == text, "a graph reads back the same");
-  expect(static_cast<bool>(checkMlirText(graph->toMlir())), "its own MLIR passes the screening");
+  std::string mlir = graph->toMlir();
+  expect(checkMlirText(mlir) && planOutline(mlir), "its own MLIR passes the screening");
 
   expect(signatureOf(*graph).inputs.size() == graph->inputs().size(), "a signature has each input");
   Walk walk(graph->listing());

@@ -91,7 +91,8 @@ def graph_files():
 
 def mlir_texts():
     """What the printer writes, and the cases of the dialect's tests."""
-    yield run("waiops-translate", ROOT / "examples/ink/ink.json", "--import-graph")
+    for graph in "examples/ink/ink.json", "test/dialect/graph/Inputs/every-operator.json":
+        yield run("waiops-translate", ROOT / graph, "--import-graph")
     for path in sorted((ROOT / "test/dialect/ir").glob("*.mlir")):
         yield from path.read_bytes().split(b"// -----")
     yield b'#a = [dense<[[1], [-2]]> : tensor<2x1xi8>, @s::@t]\n#b = [#a, #a] "a.b"() ({^c: %d#1})'

@@ -1,6 +1,6 @@
 """A file under 16 MiB that is past a limit is refused within 256 MiB, whatever fills it.
 
-The few that docs/limits.md excepts are held to a looser figure.
+So is nearly every graph within the limits that its proof refuses.
 The processor time of each refusal is printed, and not judged.
 """
 
@@ -23,12 +23,14 @@ from programs import BLUR, ROW, ProgramTest, identity, npy
 
 FILE_BYTES = (16 << 20) - 4000
 STREAM = Path(__file__).resolve().parents[1] / "compatibility/Inputs/stream-1.bin"
+EVERY_OPERATOR = Path(__file__).resolve().parents[1] / "dialect/graph/Inputs/every-operator.json"
 
 INPUT = '{"name":"x","channels":1,"lo":0,"hi":1,"max_h":1,"max_w":1}'
 UNSIZED = '{"name":"x","channels":1,"lo":0,"hi":1}'
 WIDE_RANGE = '{"name":"x","channels":1,"lo":-999,"hi":999}'
 TERABYTES = '{"op":"pad","in":["x"],"out":["far"],"pad":[4000000,4000000,0,0]}'
 FAR = "%far = waiops.pad %x {pad = array<i64: 4000000, 4000000, 0, 0>} : (!t) -> !t"
+COSTLY_LINES = "\n" * 8_500_000  # more than MLIR's parser is given on trial
 TENSOR = "!waiops.tensor<1, [0, 1]>"
 
 
@@ -75,6 +77,15 @@ def unequal(name, channels):
         op("take", ["x"], f"{name}0", indices=[0] * channels),
         op("rescale", [f"{name}0"], name, mul=rows, add=[-(n % m) for n, m in enumerate(rows)]),
     ]
+
+
+def waiting_intervals():
+    """Operators whose proof must hold 16 million intervals at once."""
+    nodes = [op("rescale", ["u"], f"y{n}", add=[n]) for n in range(250)]
+    nodes += [op("take", [f"y{n}"], f"t{n}", indices=[0]) for n in range(250)]
+    nodes += [op("concat", [f"t{n}" for n in range(250)], "t"), op("take", ["t"], "w", indices=[0])]
+    nodes += [op("fully_connected", [f"y{n}", "w"], f"z{n}", channels=1) for n in range(250)]
+    return unequal("u", 65536) + nodes
 
 
 def sealed(payload):
@@ -220,6 +231,20 @@ class Short(Refusing):
         ]:
             self.refused(pattern, "g.mlir", text)
 
+    def test_costly_mlir_in_each_form_that_is_printed(self):
+        self.call("waiops-translate", EVERY_OPERATOR, "--import-graph", "-o", "g.mlir")
+        generic, located = "--mlir-print-op-generic", "--mlir-print-debuginfo"
+        for flags in [
+            [],
+            [generic],
+            [generic, located, "--waiops-decide"],
+            [located, "--waiops-decide"],
+        ]:
+            text = self.call("waiops-opt", "g.mlir", *flags).stdout + COSTLY_LINES
+            loaded = self.call("waiops-translate", self.write("c.mlir", text), "--export-graph")
+            self.assertEqual(loaded.stdout, EVERY_OPERATOR.read_text())
+        self.refused("waiops prints, and line 1 ", "c.mlir", "#unused = [1]" + text)
+
     def test_a_padding_that_asks_for_terabytes(self):
         self.refused("too_large at load:7", "g.json", graph(TERABYTES))
         self.decode([])
@@ -248,6 +273,11 @@ class Full(Refusing):
         self.refused("too_large at load:5", "g.json", nodes)
         self.refused("too_large at load:5", "g.json", filled(graph("", "..."), '"x"'))
         self.refused("too_large at load:5", "g.mlir", mlir('"waiops.abs"() : () -> ()\n' * 500_000))
+
+    def test_too_many_inputs_in_costly_mlir(self):
+        inputs = '#waiops.input<name="">,' * 600_000
+        text = f'"waiops.graph"() <{{inputs = [{inputs}]}}>' + "\n" * 2_900_000
+        self.refused("more than 65536 inputs", "g.mlir", text)
 
     def test_names(self):
         concat = '{"op":"concat","out":["y"],"in":[...]}'
@@ -284,6 +314,10 @@ class Full(Refusing):
         shape = [1, 1, FILE_BYTES // 2]
         self.decode([op("constant", [], "y", shape=shape, data="?").replace('"?"', data)])
         self.decode(unequal("u", 65536) + [op("abs", ["u"], f"y{n}") for n in range(250)])
+
+    def test_a_decode_does_not_wait_for_the_proof(self):
+        text = graph(",".join([TERABYTES, *waiting_intervals()]), '"far"', WIDE_RANGE)
+        self.refused("too_large at op:0", "g.json", text, "waiops", "run", "-i", ROW, "--")
 
     def test_an_overflow_after_16_million_intervals(self):
         wide = '{"name":"x","channels":65536,"lo":0,"hi":4}'
@@ -345,21 +379,36 @@ class Full(Refusing):
             self.refused(pattern, "g.mlir", make())
 
     def test_mlir_that_is_parsed_before_it_is_refused(self):
+        """Each is nearly as costly as a text may be that is not in the printed form."""
         concat = f"waiops.concat {'%x,' * 65535}%x : ({'!t,' * 65535}!t) -> !waiops.tensor<65536>\n"
         rescale = "%y? = waiops.rescale %x {mul = array<i64: ?>, add = array<i64: -?>, index = ?, "
         rescale += 'names = ["y?"]} : (!t) -> !waiops.tensor<1, [-?, ?]> loc("f":?:1)'
+        split = '%a?, %b?, %c?, %d? = waiops.subpos_split %x {names = ["a?", "b?", "c?", "d?"]} '
+        split += ": (!t) -> (!t, !t, !t, !t)"
         for make in [
-            lambda: mlir(FAR, "\n" * FILE_BYTES),
-            lambda: mlir(FAR, lists(10_000_000)),
-            lambda: mlir(FAR, numbered("#a?=array<i64:?" + ",0" * 500_000 + ">", " ")),
-            lambda: mlir(FAR, numbered("#a?=" + "[" * 30 + "?" + "]" * 30, " ", 2_500_000)),
-            lambda: mlir(concat * 42 + FAR),
-            lambda: mlir(numbered(rescale, "\n", 12_600_000) + FAR),
+            lambda: mlir(FAR, "\n" * 8_300_000),
+            lambda: mlir(FAR, lists(5_900_000)),
+            lambda: mlir(FAR, numbered("#a?=array<i64:?" + ",0" * 500_000 + ">", " ", 11_000_000)),
+            lambda: mlir(FAR, numbered("#a?=" + "[" * 30 + "?" + "]" * 30, " ", 1_560_000)),
+            lambda: mlir(concat * 15 + FAR),
+            lambda: mlir(numbered(rescale, "\n", 7_700_000) + FAR),
+            lambda: mlir(FAR + numbered(split, "\n", 5_000_000)),
         ]:
             self.refused("too_large at load:7", "g.mlir", make())
 
-    def test_the_densest_mlir_that_is_printed_reaches_the_parser(self):
-        self.refused("line 1, column 1", "g.mlir", b"?" + self.densest_mlir())
+    def test_the_densest_mlir_that_is_printed(self):
+        text = self.densest_mlir(60000, max_h=2, max_w=2)
+        far = text.replace(b"1, 0, 0, 0>", b"4000000, 4000000, 0, 0>")
+        self.refused("too_large at load:7", "g.mlir", far)
+        self.refused(
+            "waiops prints, and line 65539", "g.mlir", far.replace(b"{index = 65535", b"{?")
+        )
+        self.call("waiops-translate", self.write("g.mlir", self.densest_mlir()), "--export-graph")
+
+    def test_mlir_at_its_limits_on_values_and_attributes(self):
+        uses = numbered("%a?#9", length=12 * 327_000)
+        body = f"waiops.output {uses} : {'!t,' * 326_999}!t"
+        self.refused("waiops prints, and line 2", "g.mlir", mlir(body, lists(8_000_000)))
 
     def test_a_decode_whose_outputs_all_name_one_wide_tensor(self):
         text = graph(
@@ -404,28 +453,13 @@ class Full(Refusing):
         self.refused("its lists overlap", "b.waib", bundle)
 
 
-class Excepted(Refusing):
+class Proofs(Refusing):
+    """A graph within the limits whose proof takes the most memory, as docs/limits.md has it."""
+
     most_mib = 420
 
-    def test_mlir_at_its_limits_on_values_and_attributes(self):
-        uses = numbered("%a?#9", length=12 * 327_000)
-        body = f"waiops.output {uses} : {'!t,' * 326_999}!t"
-        self.refused("undeclared SSA value", "g.mlir", mlir(body, lists(8_000_000)))
-
-    def test_the_densest_mlir_with_a_padding_of_terabytes(self):
-        text = self.densest_mlir(60000, max_h=2, max_w=2)
-        text = text.replace(b"1, 0, 0, 0>", b"4000000, 4000000, 0, 0>")
-        self.refused("too_large at load:7", "g.mlir", text)
-
     def test_16_million_intervals_that_wait_for_one_operand(self):
-        nodes = [op("rescale", ["u"], f"y{n}", add=[n]) for n in range(250)]
-        nodes += [op("take", [f"y{n}"], f"t{n}", indices=[0]) for n in range(250)]
-        nodes += [
-            op("concat", [f"t{n}" for n in range(250)], "t"),
-            op("take", ["t"], "w", indices=[0]),
-        ]
-        nodes += [op("fully_connected", [f"y{n}", "w"], f"z{n}", channels=1) for n in range(250)]
-        self.proof(unequal("u", 65536) + nodes)
+        self.proof(waiting_intervals())
 
 
 unittest.main()

@@ -11,7 +11,7 @@ using testing::EndsWith;
 std::string verdictAt(Shape shape, const std::string &operators, int64_t maxElems) {
   std::string text = graphText(operators, kByteInput, joinText(R"(, "max_elems": )", maxElems));
   std::string found = verdict(evaluateSignature(signatureOf(*Graph::load(text)), {{&shape, 1}}));
-  EXPECT_EQ(verdict((*Outline::read(text, Profile::Acc64))->admits({{&shape, 1}})), found);
+  EXPECT_EQ(verdict((*Outline::read(text))->admits({{&shape, 1}})), found);
   return found;
 }
 

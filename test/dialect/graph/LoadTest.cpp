@@ -237,7 +237,7 @@ TEST(Outline, RefusesTheDecodesThatTheShapeTableDoes) {
       kByteInput, R"(, "scalars": [{"name": "s", "lo": 0, "hi": 2}])");
   Graph graph = std::move(*Graph::load(text));
   Walk walk(graph.listing());
-  std::shared_ptr<const Outline> outline = *Outline::read(text, Profile::Acc64);
+  std::shared_ptr<const Outline> outline = *Outline::read(text);
   std::set<std::string> sites;
   for (int64_t side : {0, 1, 3, 192, 193})
     for (int64_t start : {0, 2, 3}) {
