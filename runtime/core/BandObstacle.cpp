@@ -31,6 +31,11 @@ BandObstacle BandCutter::describeStop(const Group &group) const {
   if (group.stop == Stop::UnequalGrowth)
     return {blame(table, link, "joins planes that do not grow together"),
             name == "crop" ? kOwnScalar : "resize them so that they do"};
+  // Only an older bundle stops at a crop whose h is a number.
+  const fb::Expression &height = signature.shapes->expressions[table.heights[link.result()]];
+  if (name.starts_with("crop,") && height.operation() == fb::Operation::Constant)
+    return {blame(table, link, "cannot be shortened in this bundle"),
+            "rebuild it with `waiops-translate --upgrade`"};
   if (name.starts_with("crop"))
     return {blame(table, link, "cannot be shortened"), kOwnScalar};
   if (link.operand() == link.result())

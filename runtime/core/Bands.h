@@ -36,7 +36,7 @@ struct Bands {
 /// An operator that keeps bands from being thin.
 struct BandObstacle {
   std::string cause;       ///< Such as "op:2 (mean) needs the whole plane".
-  std::string_view remedy; ///< A change to the graph, if one is known.
+  std::string_view remedy; ///< A change to the graph or the bundle, if one is known.
 };
 
 class BandCutter {

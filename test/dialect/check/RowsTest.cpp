@@ -241,17 +241,24 @@ TEST(Bands, HaveSeamsWithOneRowLessOverlap) {
   }
 }
 
-std::string obstacleIn(const std::string &operators, int64_t height = 64) {
+fb::SignatureT signatureWith(const std::string &operators) {
   const char *input =
       R"({"name": "x", "channels": 1, "lo": 0, "hi": 255, "max_h": 64, "max_w": 4})";
   const char *scalar = R"(, "scalars": [{"name": "n", "lo": 1, "hi": 4}])";
-  fb::SignatureT signature = signatureOf(*Graph::load(graphText(operators, input, scalar)));
+  return signatureOf(*Graph::load(graphText(operators, input, scalar)));
+}
+
+std::string obstacleIn(const fb::SignatureT &signature, int64_t height = 64) {
   Shape shape{1, height, 4};
   std::array<int64_t, 1> scalars{4};
   std::optional<BandObstacle> found =
       BandCutter(signature, *evaluateSignature(signature, {{&shape, 1}, scalars}), scalars)
           .obstacle();
   return found ? joinText(found->cause, "; ", found->remedy) : "";
+}
+
+std::string obstacleIn(const std::string &operators, int64_t height = 64) {
+  return obstacleIn(signatureWith(operators), height);
 }
 
 /// Each row of the result reads three.
@@ -278,6 +285,13 @@ TEST(Bands, NameTheOperatorThatPreventsThem) {
                            "data": [3, 5, 7, 9]},
                           {"op": "crop_to", "in": ["x", "c"], "out": ["y"]})"),
             "op:0 (constant) has the picture's rows, and cannot be shortened; pass it as an input");
+}
+
+TEST(Bands, AskForAnUpgradeOfABundleWithAnUnmarkedFixedHeight) {
+  fb::SignatureT signature = signatureWith(
+      opText("crop", R"("y": 0, "x": 0, "h": {"scalar": "n"}, "w": {"scalar": "n"})"));
+  signature.shapes->expressions[signature.outputs[0]->height] = {4, 0, 0, fb::Operation::Constant};
+  EXPECT_THAT(obstacleIn(signature), HasSubstr("--upgrade"));
 }
 
 TEST(Bands, DoNotBlameAnOperatorThatIsOnlyOnTheWay) {
