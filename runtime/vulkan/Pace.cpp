@@ -127,6 +127,9 @@ Seconds Pace::estimate(const Slice &slice) const {
 
 bool Pace::fitsOneSubmission(const Plan &plan) const {
   Seconds total{};
+  for (const std::vector<uint64_t> *ports : {&plan.inputBytes, &plan.outputBytes})
+    for (uint64_t bytes : *ports)
+      total += timeToCopy(bytes);
   for (const PlannedDispatch &planned : plan.dispatches)
     total += estimate({&planned});
   return total <= budget;
@@ -148,12 +151,14 @@ Schedule::Schedule(const Pace &pace, std::vector<PlannedDispatch> given, Ends en
     : pace(pace), dispatches(std::move(given)), ends(ends), total(std::chrono::nanoseconds(1)) {
   for (const PlannedDispatch &planned : dispatches)
     total += pace.guess({&planned});
+  total += timeToCopy(ends.opening.value_or(0)) + timeToCopy(ends.closing.value_or(0));
 }
 
-Haul Schedule::nextHaul(uint64_t &done, uint64_t bytes) const {
+Haul Schedule::nextHaul(uint64_t &done, uint64_t bytes) {
   double most = std::max(pace.budget / timeToCopy(1), kLeastCopiedBytes);
   uint64_t first = done;
   done = double(bytes - first) <= most ? bytes : first + uint64_t(most / kCopyGrain) * kCopyGrain;
+  dealt += timeToCopy(done - first);
   return {first, done};
 }
 

@@ -105,7 +105,7 @@ public:
 
 private:
   /// The next of `bytes`, after the `done` that it adds them to: as many as one leg has time for.
-  Haul nextHaul(uint64_t &done, uint64_t bytes) const;
+  Haul nextHaul(uint64_t &done, uint64_t bytes);
 
   const Pace &pace;
   std::vector<PlannedDispatch> dispatches;

@@ -102,11 +102,18 @@ TEST_F(Pacing, FastDispatchesDoNotVouchForASlowOne) {
 
 TEST_F(Pacing, LongCopiesAreCut) {
   constexpr uint64_t kLong = (uint64_t{1} << 34) + 5;
-  Schedule schedule(pace, planOf(10).dispatches, {kLong, kLong});
+  Plan plan = planOf(10);
+  EXPECT_TRUE(pace.fitsOneSubmission(plan));
+  plan.outputBytes = {kLong};
+  EXPECT_FALSE(pace.fitsOneSubmission(plan));
+
+  Schedule schedule(pace, plan.dispatches, {kLong, kLong});
   uint64_t brought = 0, taken = 0;
   size_t slices = 0;
   while (!schedule.isOver()) {
+    double before = schedule.dealtShare();
     Leg leg = schedule.next();
+    EXPECT_GT(schedule.dealtShare(), before);
     EXPECT_EQ(leg.opens, brought == 0);
     EXPECT_EQ(leg.closes, schedule.isOver());
     EXPECT_LT(leg.inputs.bytes() + leg.outputs.bytes(), 1 << 30);
