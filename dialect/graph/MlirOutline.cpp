@@ -2,9 +2,11 @@
 
 #include "dialect/check/FieldRanges.h"
 #include "dialect/check/Refusal.h"
+#include "dialect/graph/MlirText.h"
 #include "dialect/graph/MlirTokens.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/Support/MathExtras.h>
 
 namespace waiops {
@@ -15,32 +17,38 @@ namespace {
 class OutlineReader : tokens::Cursor {
 public:
   OutlineReader(std::string_view text, ListStorage &storage)
-      : Cursor(text), text(text), storage(storage), entriesLeft(std::ssize(text)) {}
+      : Cursor(text), text(text), storage(storage) {}
 
   Result<Listing> read() {
     if (surroundings() && graph() && surroundings() && peek().empty())
       return std::move(listing);
     if (hasTooMany())
       return loadRefusal(Code::TooLarge, 5, "the graph has more than ", ops::kMaxParts,
-                         " inputs or scalars, which is the most allowed");
+                         " inputs, scalars, operators or outputs, which is the most allowed");
     return loadRefusal(Code::TooLarge, 1, "the MLIR has so many operations, attributes and types ",
                        "that it must be in a form that waiops prints, and line ",
-                       1 + std::count(text.data(), peek().data(), '\n'), " is not");
+                       1 + std::count(text.begin(), peek().begin(), '\n'), " is not");
   }
 
 private:
+  using Keys = llvm::SmallDenseSet<llvm::StringRef, 16>;
+
   /// Of the operation that comes next, in its custom form or its generic one.
   llvm::StringRef operationName() const { return llvm::StringRef(peek()).trim('"'); }
   bool hasTooMany() const {
-    return std::max(std::ssize(listing.inputs), std::ssize(listing.scalars)) > ops::kMaxParts;
+    return std::max({listing.inputs.size(), listing.scalars.size(), listing.nodes.size(),
+                     listing.outputs.size()}) > size_t(ops::kMaxParts);
   }
   bool location() { return !words("loc") || group(); }
 
-  /// One token, a location or an array: none of which can stand for more than it spells.
-  bool literal() {
-    if (std::vector<int64_t> entries; peek() == "array")
-      return array(entries);
-    return peek() == "loc" ? location() : !take().empty() && peek() != "<" && peek() != "[";
+  /// A token or more of what is no part of the graph, unless that could be past a limit itself.
+  bool skip() {
+    if (ops::Constants entries; peek() == "dense" || peek() == "dense_resource")
+      return tensor(entries);
+    const char *start = peek().data();
+    if (peek() == "[")
+      return group() && peek().data() - start <= ops::kMaxParts;
+    return peek() == "loc" ? location() : !take().empty();
   }
 
   /// The module's frame, the aliases of types and locations, and the resources.
@@ -54,7 +62,7 @@ private:
       if (peek().starts_with('#'))
         return !take().empty() && words("=", "loc") && group();
       if (!peek().starts_with('!'))
-        return literal();
+        return skip();
       int64_t &channels = aliasedChannels[take()];
       return words("=") && type(channels);
     };
@@ -78,26 +86,30 @@ private:
   }
   bool signature() { return words(":") && types() && words("->") && types() && location(); }
 
-  /// Properties and then attributes, either of which may be absent. What the passes record is
-  /// passed over.
-  bool dictionaries(auto attribute) {
-    auto mark = [&] {
-      if (take(); words("="))
-        while (!peek().empty() && peek() != "," && peek() != "}")
-          if (!literal())
-            return false;
-      return true;
-    };
-    auto entry = [&] { return peek().starts_with("waiops.") ? mark() : attribute(); };
+  /// Properties and then attributes, either of which may be absent. No key may come twice.
+  bool dictionaries(Keys &keys, auto attribute) {
+    auto entry = [&] { return keys.insert(peek()).second && attribute(); };
     if (words("<", "{") && !(list(entry) && words("}", ">")))
       return false;
     return !words("{") || (list(entry) && words("}"));
   }
 
+  /// Such as what a pass records. A key in quotes could spell any other.
+  bool otherAttribute() {
+    if (peek().empty() || !tokens::isInWord(take()[0]))
+      return false;
+    while (!peek().empty() && peek() != "," && peek() != "}")
+      if (!(tokens::isOneOf(peek()[0], "({<") ? group() : skip()))
+        return false;
+    return true;
+  }
+
   bool graph() {
-    auto declarations = [&] { return dictionaries([&] { return declaration(); }); };
+    Keys keys;
+    auto declarations = [&] { return dictionaries(keys, [&] { return declaration(); }); };
     auto arguments = [&] { return words("(") && list([&] { return argument(); }) && words(")"); };
-    if (take().starts_with('"')) {
+    bool isGeneric = take().starts_with('"');
+    if (isGeneric) {
       if (!words("(", ")") || !declarations() || !words("(", "{", "^bb0") || !arguments() ||
           !words(":"))
         return false;
@@ -107,9 +119,9 @@ private:
     if (std::ssize(listing.inputs) != tensors)
       return false;
     while (operationName() != "waiops.output")
-      if (!node())
+      if (!node() || hasTooMany())
         return false;
-    return output() && words("}");
+    return output() && words("}") && (!isGeneric || (words(")") && declarations() && signature()));
   }
 
   bool declaration() {
@@ -121,12 +133,13 @@ private:
              integer(range.hi) && words(">");
     };
     if (words("inputs", "=", "["))
-      return list([&] { return sides(listing.inputs.emplace_back()); }) && words("]");
+      return listing.inputs.empty() && list([&] { return sides(listing.inputs.emplace_back()); }) &&
+             words("]");
     if (words("scalars", "=", "["))
-      return listing.scalars.empty() && list(scalar) && words("]");
+      return list(scalar) && words("]");
     if (words("max_elems", "="))
       return typedInteger(listing.maxElements);
-    return words("meta", "=") && string();
+    return otherAttribute();
   }
 
   bool argument() {
@@ -199,11 +212,17 @@ private:
     if (!operands(outputs, tensors))
       return false;
     auto count = std::ssize(outputs);
-    if (isGeneric && !(words("<", "{", "operandSegmentSizes", "=", "array", "<", "i32", ":") &&
-                       integer(count) && words(",") && !take().empty() && words(">", "}", ">")))
+    auto attribute = [&, others = int64_t{}]() mutable {
+      if (!words("operandSegmentSizes", "="))
+        return otherAttribute();
+      return isGeneric && words("array", "<", "i32", ":") && integer(count) && words(",") &&
+             integer(others) && words(">");
+    };
+    if (Keys keys; !dictionaries(keys, attribute))
       return false;
     for (int64_t index = 0; index < std::min(count, std::ssize(outputs)); ++index)
-      listing.outputs.push_back(nameOf(outputs[index]));
+      if (listing.outputs.push_back(nameOf(outputs[index])); hasTooMany())
+        return false;
     if (isGeneric)
       return signature();
     return words(":") && types() &&
@@ -211,19 +230,20 @@ private:
   }
 
   bool attributes(Node &node) {
-    ops::Fields unread = ops::fieldsOf(node.op);
+    ops::Fields fields = ops::fieldsOf(node.op);
     auto attribute = [&] {
       if (int64_t number = 0; words("index", "=") || words("positions", "="))
         return typedInteger(number);
       if (size_t names = 0; words("names", "=", "["))
         return list([&] { return ++names <= node.out.size() && string(); }) && words("]");
-      auto field = std::ranges::find(unread, peek(), &ops::Field::name);
-      if (field == unread.end() || !words(field->name, "=") || !value(*field))
-        return false;
-      unread.erase(field);
-      return true;
+      auto field = std::ranges::find(fields, peek(), &ops::Field::name);
+      if (field == fields.end())
+        return otherAttribute();
+      field->required = false;
+      return words(field->name, "=") && value(*field);
     };
-    return dictionaries(attribute) && std::ranges::none_of(unread, &ops::Field::required);
+    Keys keys;
+    return dictionaries(keys, attribute) && std::ranges::none_of(fields, &ops::Field::required);
   }
 
   bool typedInteger(int64_t &number) { return integer(number) && (!words(":") || words("i64")); }
@@ -260,20 +280,23 @@ private:
   }
 
   bool constants(ops::Constants &entries) {
-    if (peek() == "array") {
-      bool found = array(storage.emplace_back());
-      entries = ops::Constants(storage.back());
-      return found;
-    }
+    if (peek() != "array")
+      return tensor(entries);
+    bool found = array(storage.emplace_back());
+    entries = ops::Constants(storage.back());
+    return found;
+  }
+
+  bool tensor(ops::Constants &entries) {
     if (!(words("dense_resource") || words("dense")) || !group() || !words(":", "tensor", "<"))
       return false;
     llvm::StringRef shape = take();
     uint64_t count = 1;
     for (uint64_t side = 0; !shape.consumeInteger(10, side) && shape.consume_front("x");)
       count = llvm::SaturatingMultiply(count, side);
-    if (!shape.starts_with("i") || count > uint64_t(entriesLeft))
+    if (count > entriesLeft)
       return false;
-    entriesLeft -= int64_t(count);
+    entriesLeft -= count;
     entries = ops::Constants::splat("\1", int64_t(count), 1);
     return words(">");
   }
@@ -287,7 +310,7 @@ private:
 
   std::string_view text;
   ListStorage &storage;
-  int64_t entriesLeft; ///< But for splats, each takes a byte of the text.
+  uint64_t entriesLeft = kMostImpliedEntries; ///< For tensors.
   Listing listing;
   int tensors = 0;
   llvm::DenseMap<llvm::StringRef, int64_t> aliasedChannels;

@@ -35,8 +35,6 @@ public:
   }
 
 private:
-  static constexpr int64_t kMostImpliedEntries = 1 << 24;
-
   Status count(mlir::Operation *op) {
     mlir::NamedAttrList fields(op->getRawDictionaryAttrs());
     op->getName().populateInherentAttrs(op, fields);
