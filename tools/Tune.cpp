@@ -55,18 +55,25 @@ private:
   std::map<std::tuple<std::string, std::string, int64_t>, std::map<std::string, Times>> layers;
 };
 
+/// `preview` is called once, and before any compiling.
 Result<OpenBundle> bundleOfCandidates(const std::string &path, const Options &options,
-                                      const Device &device, const Toolchain *toolchain,
-                                      Sides sides) {
+                                      const Device &device, const Toolchain *toolchain, Sides sides,
+                                      const Preview &preview) {
   WAIOPS_ASSIGN(std::vector<uint8_t> bytes, toolchain ? toolchain->read(path) : readFile(path));
-  if (toolchain && !looksLikeBundle(bytes)) {
+  bool compiles = toolchain && !looksLikeBundle(bytes);
+  if (compiles) {
     WAIOPS_ASSIGN(GraphOptions graphOptions, options.graphOptions());
     graphOptions.tuning = {options.candidates, sides.height, sides.width};
     graphOptions.cacheFolder.clear();
+    graphOptions.preview = preview;
     WAIOPS_ASSIGN(bytes, toolchain->compile(asText(bytes), device.target, graphOptions));
   }
   Result<OpenBundle> bundle = OpenBundle::open(bytes);
-  return bundle ? std::move(bundle) : inFile(path, bundle.failure());
+  if (!bundle)
+    return inFile(path, bundle.failure());
+  if (!compiles)
+    WAIOPS_TRY(preview(bundle->interface()));
+  return bundle;
 }
 
 using Candidates = std::vector<Result<std::unique_ptr<Model>>>;
@@ -92,10 +99,9 @@ Result<Candidates> loadCandidates(const OpenBundle &bundle, const Device &device
 /// Every variant passes the bundle's known-answer test as it loads, and all must then agree at the
 /// full size.
 Result<Exit> timeVariants(const OpenBundle &bundle, const Options &options, const Device &device,
-                          Sides sides, Trials &trials) {
+                          Frame &frame, Trials &trials) {
   Activity activity("loading candidates");
   WAIOPS_ASSIGN(Candidates models, loadCandidates(bundle, device, options.chosenThreads()));
-  WAIOPS_ASSIGN(Frame frame, benchmarkFrame(bundle.interface(), sides, options.frames, warn));
 
   activity.rename("candidate");
   std::vector<Array> expected;
@@ -147,9 +153,14 @@ static Result<Exit> tune(const Options &options, const Toolchain *toolchain) {
   Trials trials;
   for (size_t index = 0; index < options.paths.size(); ++index) {
     WAIOPS_ASSIGN(Sides sides, parseSides(options.sizes[options.sizes.size() == 1 ? 0 : index]));
-    WAIOPS_ASSIGN(OpenBundle bundle,
-                  bundleOfCandidates(options.paths[index], options, device, toolchain, sides));
-    WAIOPS_ASSIGN(Exit exit, timeVariants(bundle, options, device, sides, trials));
+    Frame frame;
+    auto makeFrame = [&](const Interface &interface) -> Status {
+      WAIOPS_ASSIGN(frame, benchmarkFrame(interface, sides, options.frames, warn));
+      return ok();
+    };
+    WAIOPS_ASSIGN(OpenBundle bundle, bundleOfCandidates(options.paths[index], options, device,
+                                                        toolchain, sides, makeFrame));
+    WAIOPS_ASSIGN(Exit exit, timeVariants(bundle, options, device, frame, trials));
     if (exit != Exit::Success)
       return exit;
   }

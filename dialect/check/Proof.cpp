@@ -138,17 +138,23 @@ Status proveStates(const Listing &listing) {
   return ok();
 }
 
+// A short file can have 256 MiB of intervals. They are kept only for a graph that is accepted.
+constexpr int64_t kMostKeptOnTrial = 1 << 20;
+
 } // namespace
 
 Result<Profile> prove(Listing &listing, Profile asked) {
-  // A short file can have 256 MiB of intervals. They are kept only for a graph that is accepted.
-  constexpr int64_t kMostKeptOnTrial = 1 << 20;
   Prover trial(listing, asked, kMostKeptOnTrial);
   WAIOPS_ASSIGN(Profile narrowest, trial.run());
   WAIOPS_TRY(proveStates(listing));
   if (trial.keptAll())
     return narrowest;
   return Prover(listing, asked, ops::kMaxTotalChannels).run();
+}
+
+Status judgeBounds(Listing &listing, Profile asked) {
+  WAIOPS_TRY(Prover(listing, asked, kMostKeptOnTrial).run());
+  return proveStates(listing);
 }
 
 } // namespace waiops

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dialect/graph/Reader.h"
+#include "dialect/ops/Profile.h"
 #include "runtime/core/Signature.h"
 
 namespace waiops {
@@ -11,12 +12,14 @@ namespace waiops {
 class Outline {
 public:
   /// Refuses what Graph::load does before step 8. `bytes` must outlive every call of `admits`.
-  static Result<std::shared_ptr<const Outline>> read(std::string_view bytes);
+  static Result<std::shared_ptr<Outline>> read(std::string_view bytes);
 
   /// As declaredSignature. An output may be any integer.
   std::shared_ptr<const fb::SignatureT> signature() const { return declared; }
   /// Steps 1 to 3 of a decode.
   Status admits(const DecodeArguments &arguments) const;
+  /// The verdict of step 8 of loading.
+  Status judge(Profile profile);
 
 private:
   ListStorage lists;

@@ -17,20 +17,18 @@
 namespace waiops::host {
 namespace {
 
-Status previewOutline(std::string_view file, const Preview &preview) {
-  WAIOPS_ASSIGN(auto outline, Outline::read(file));
+Status previewGraph(std::string_view file, const GraphOptions &options) {
+  if (!options.preview)
+    return ok();
+  WAIOPS_ASSIGN(std::shared_ptr<Outline> outline, Outline::read(file));
   Interface interface(outline->signature());
   interface.admits = [outline](std::span<const Shape> shapes, std::span<const int64_t> values) {
     return outline->admits({shapes, values});
   };
-  return preview(interface);
-}
-
-/// A graph's own fault is the one to report, but a refusal for size does not wait for the proof.
-Status previewGraph(std::string_view file, const GraphOptions &options) {
-  Status status = options.preview ? previewOutline(file, options.preview) : ok();
-  if (!status && !status.failedWith(Code::TooLarge) && !status.failure().site.starts_with("load:"))
-    WAIOPS_TRY(Graph::load(file, profileOf(options.mode)));
+  Status status = options.preview(interface);
+  // A graph's refusal comes before its decode's, but nothing past a limit waits for the proof.
+  if (!status && isRefusal(status.failure().code) && !status.failedWith(Code::TooLarge))
+    WAIOPS_TRY(outline->judge(profileOf(options.mode)));
   return status;
 }
 

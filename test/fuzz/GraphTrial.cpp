@@ -61,9 +61,8 @@ void screenMlir(std::string_view text) {
 void tryGraph(std::string_view file) {
   Result<Graph> graph = Graph::load(file);
   auto outline = Outline::read(file);
-  bool reachesProof = graph || graph.failure().site == "load:8";
-  expect(reachesProof ? static_cast<bool>(outline) : verdictOf(outline) == verdictOf(graph),
-         "an outline is refused as its graph is before the proof");
+  Status judged = outline ? (*outline)->judge(Profile::Acc64) : outline.failure();
+  expect(verdictOf(judged) == verdictOf(graph), "an outline is refused as its graph is");
   if (!graph)
     return checkRefusal(graph.failure());
 

@@ -274,10 +274,15 @@ class Full(Refusing):
         self.refused("too_large at load:5", "g.json", filled(graph("", "..."), '"x"'))
         self.refused("too_large at load:5", "g.mlir", mlir('"waiops.abs"() : () -> ()\n' * 500_000))
 
-    def test_too_many_inputs_in_costly_mlir(self):
+    def test_too_many_parts_in_costly_mlir(self):
         inputs = '#waiops.input<name="">,' * 600_000
-        text = f'"waiops.graph"() <{{inputs = [{inputs}]}}>' + "\n" * 2_900_000
-        self.refused("more than 65536 inputs", "g.mlir", text)
+        frame = f"!t = {TENSOR} waiops.graph(%a: !t, %{'n' * 255}: !t) {{"
+        for text in [
+            f'"waiops.graph"() <{{inputs = [{inputs}]}}>' + "\n" * 2_900_000,
+            frame + numbered('%?="waiops.abs"%a : !t -> !t', " ", 10_000_000) + "\n" * 5_000_000,
+            frame + f"waiops.output {'%a#1,' * 1_000_000}%a" + COSTLY_LINES,
+        ]:
+            self.refused("more than 65536 inputs, scalars, operators or outputs", "g.mlir", text)
 
     def test_names(self):
         concat = '{"op":"concat","out":["y"],"in":[...]}'
@@ -318,6 +323,15 @@ class Full(Refusing):
     def test_a_decode_does_not_wait_for_the_proof(self):
         text = graph(",".join([TERABYTES, *waiting_intervals()]), '"far"', WIDE_RANGE)
         self.refused("too_large at op:0", "g.json", text, "waiops", "run", "-i", ROW, "--")
+        run = "waiops", "run", "g.json", "-i"
+        self.refused("too deep", "t.json", '{"a":' + "[" * 1000, *run)
+        self.refused("t.npy", "t.npy", npy("|u1", (1, 1, 1 << 20), [0]), *run)
+
+    def test_a_refusal_of_a_decode_takes_no_more_than_a_refusal_of_its_graph(self):
+        nodes = unequal("u", 65536) + [op("abs", ["u"], f"y{n}") for n in range(250)]
+        self.write("g.json", graph(",".join(nodes), inputs=WIDE_RANGE))
+        tensor = npy("|u1", (5, 1, 1), [0] * 5)
+        self.refused("at input:0", "t.npy", tensor, "waiops", "run", "g.json", "-i")
 
     def test_an_overflow_after_16_million_intervals(self):
         wide = '{"name":"x","channels":65536,"lo":0,"hi":4}'
