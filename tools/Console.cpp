@@ -3,6 +3,7 @@
 #include "host/files/Text.h"
 #include "host/terminal/Activity.h"
 #include "host/terminal/Watch.h"
+#include "runtime/include/waiops.h"
 
 #include <csignal>
 #include <cstdio>
@@ -48,6 +49,8 @@ int guardedMain(const std::function<Exit()> &body) {
   } catch (const std::exception &error) {
     exit = report(Failure{Code::Internal, error.what()});
   }
+  if (!waiops_exit_is_safe())
+    endAtOnce(static_cast<int>(exit));
   return static_cast<int>(exit);
 }
 

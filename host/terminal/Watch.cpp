@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdio>
 #include <cstdlib>
 #include <system_error>
 #include <thread>
@@ -67,6 +68,11 @@ void watchProgram() {
     action.sa_flags = SA_RESTART;
     sigaction(number, &action, nullptr);
   }
+}
+
+void endAtOnce(int status) {
+  std::fflush(nullptr);
+  std::_Exit(status);
 }
 
 } // namespace waiops::host

@@ -8,4 +8,7 @@ namespace waiops::host {
 /// look out for them, LLVM's and a driver's included.
 void watchProgram();
 
+/// Flushes the standard streams, and ends the process with no destructor run.
+[[noreturn]] void endAtOnce(int status);
+
 } // namespace waiops::host

@@ -1,5 +1,6 @@
 // The C API's contexts and devices.
 #include "runtime/api/Boundary.h"
+#include "runtime/core/Abandoned.h"
 #include "runtime/core/HostLimits.h"
 #include "runtime/core/Text.h"
 #include "runtime/cpu/CpuBackend.h"
@@ -133,6 +134,8 @@ const char *waiops_device_target(const waiops_device *device) {
 int waiops_device_is_lost(const waiops_device *device) {
   return device && device->backend->isLost();
 }
+
+int waiops_exit_is_safe() { return !anyDeviceAbandoned; }
 
 waiops_status waiops_device_supports(const waiops_device *device, const char *target) {
   return guard({device, target}, [&]() -> Status {

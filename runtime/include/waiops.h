@@ -148,6 +148,9 @@ WAIOPS_API waiops_status waiops_device_open_cpu(const waiops_device_options *opt
 WAIOPS_API void waiops_device_release(waiops_device *device);
 /* Not 0 once a call has found the device lost. It then refuses all work; open it again. */
 WAIOPS_API int waiops_device_is_lost(const waiops_device *device);
+/* 0 once a device has been released while work that timed out was still running. exit() would run
+ * the driver's destructors under its threads, and may crash; flush and call _Exit() instead. */
+WAIOPS_API int waiops_exit_is_safe(void);
 /* The target to compile for, as JSON: the one in the options, or else the best named one. */
 WAIOPS_API const char *waiops_device_target(const waiops_device *device);
 /* WAIOPS_OK if the device can run a target, given by name or as JSON; else WAIOPS_NO_DEVICE. */

@@ -1,5 +1,6 @@
 #include "runtime/vulkan/Device.h"
 
+#include "runtime/core/Abandoned.h"
 #include "runtime/core/Text.h"
 #include "runtime/vulkan/Policy.h"
 
@@ -70,10 +71,12 @@ Device::~Device() {
   if (hasOverdueWork())
     (void)vk.WaitForFences(handle, overdue.size(), overdue.data(), VK_TRUE,
                            std::chrono::nanoseconds(kLastWait).count());
-  if (hasOverdueWork())
+  if (hasOverdueWork()) {
     instance->abandon();
-  else if (handle && !application)
+    anyDeviceAbandoned = true;
+  } else if (handle && !application) {
     vk.DestroyDevice(handle, nullptr);
+  }
 }
 
 Status Device::open(const Target &target) {

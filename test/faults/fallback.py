@@ -30,14 +30,12 @@ class Fallbacks(FailingTest):
 
     def outcome_of(self, fault):
         """None once the fault comes too late to strike."""
-        # A device whose work outlasts its release is left to the process's end, on purpose.
-        leaks = {"LSAN_OPTIONS": "detect_leaks=0"} if fault.startswith("timeout") else {}
         done = subprocess.run(
             ["waiops-run", "run", "b.waib", *self.sequence, *AUTO, "-o", "out"],
             capture_output=True,
             text=True,
             check=False,
-            env=os.environ | self.layer(fault) | leaks,
+            env=os.environ | self.layer(fault),
         )
         story = f"{fault}: {done.stderr}"
         self.assertEqual(done.returncode, 0, story)
@@ -63,6 +61,12 @@ class Fallbacks(FailingTest):
                 outcomes[outcome] += 1
             print(fault, outcomes)
             self.assertIn("counted", outcomes)
+
+    def test_no_destructor_runs_under_a_driver_that_is_still_at_work(self):
+        command = ("waiops-run", "run", self.bundle("vulkan-dot"), *self.sequence, "--digest")
+        stuck = self.layer("timeout 4", MESA_SHADER_CACHE_DISABLE="true")
+        self.fails(4, "did not finish", *command, "--device", "vulkan", env=stuck)
+        self.assertFalse(Path(stuck["FAILING_LEDGER"]).exists())  # which one of them writes
 
     def test_a_named_device_that_is_lost_is_an_error(self):
         command = ("waiops-run", "run", self.bundle("vulkan-dot"), *self.sequence, "-o", "out")

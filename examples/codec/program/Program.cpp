@@ -11,6 +11,7 @@
 #include "runtime/core/Text.h"
 
 #include <getopt.h>
+#include <waiops.h>
 
 #include <cinttypes>
 #include <cstdio>
@@ -203,16 +204,20 @@ void notePassedOver(const std::string &reason) {
   std::fprintf(stderr, "passed over %s\n", host::printable(reason).c_str());
 }
 
-int Program::run(int argc, char **argv) const {
-  host::watchProgram();
-  Status status = execute(*this, argc, argv);
-  if (status)
-    return 0;
-  const Failure &failure = status.failure();
+static int report(const char *name, const Failure &failure) {
   std::fprintf(stderr, "%s: %s\n", name, host::printable(failure.message).c_str());
   if (isRefusal(failure.code))
     return 3;
   return failure.code == Code::Usage || failure.code == Code::File ? 2 : 4;
+}
+
+int Program::run(int argc, char **argv) const {
+  host::watchProgram();
+  Status status = execute(*this, argc, argv);
+  int code = status ? 0 : report(name, status.failure());
+  if (!waiops_exit_is_safe())
+    host::endAtOnce(code);
+  return code;
 }
 
 } // namespace waiops::codec
